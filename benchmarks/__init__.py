@@ -1,0 +1,1 @@
+"""Measurements on real histories and a real Gerrit."""

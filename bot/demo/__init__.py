@@ -1,0 +1,1 @@
+"""A generated history and a throwaway Gerrit."""

@@ -1,0 +1,1 @@
+"""Git and the models put together: mining, training and replay."""

@@ -1,0 +1,92 @@
+"""Work on the code of many changes, spread over cores or a cluster, and remembered between runs."""
+
+import hashlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import batched
+
+import msgspec
+lazy from joblib import Parallel, delayed
+
+from bot.cache import Cache
+from bot.git.diffs import load_patches
+from bot.git.repository import Repository
+from bot.progress import progress
+from bot.source import Source
+from models.change_code import ChangeCode
+from models.history import Change
+
+_CHANGES_PER_TASK = 50
+_CODE = ("models/**/*.py", "bot/git/*.py", "bot/learn/*.py")
+
+
+@dataclass(frozen=True)
+class _Batch[T]:
+    project: str
+    repository: Repository
+    task: Callable[[ChangeCode], T]
+    first_only: bool
+
+    def __call__(self, changes: Sequence[Change]) -> list[T]:
+        return [
+            self.task(code) for code in load_code(self.project, self.repository, changes, self.first_only)
+        ]
+
+
+def load_code(
+    project: str, repository: Repository, changes: Sequence[Change], first_only: bool = False
+) -> Iterator[ChangeCode]:
+    wanted = [change.patch_sets[:1] if first_only else change.patch_sets for change in changes]
+    commits = dict.fromkeys(p.commit for patch_sets in wanted for p in patch_sets)
+    loaded = load_patches(repository, commits)
+    for change, patch_sets in zip(changes, wanted, strict=True):
+        # Copies, so that syntax trees are freed after each change.
+        patches = {p.number: loaded[p.commit].unread() for p in patch_sets if p.commit in loaded}
+        yield ChangeCode(project, change, patches)
+
+
+def map_changes[T](
+    description: str,
+    source: Source,
+    changes: Sequence[Change],
+    task: Callable[[ChangeCode], T],
+    *,
+    first_only: bool = False,
+) -> list[T]:
+    """The task's result for each change. With `first_only`, it sees the code of first patch sets alone."""
+    work = _Batch(source.project, source.repository, task, first_only)
+    if len(changes) <= _CHANGES_PER_TASK:
+        return work(changes)
+    results: list[T] = []
+    with progress(description, len(changes)) as report:
+        tasks = (delayed(work)(batch) for batch in batched(changes, _CHANGES_PER_TASK, strict=False))
+        for done in Parallel(n_jobs=-1, return_as="generator")(tasks):
+            results += done
+            report(len(results))
+    return results
+
+
+def mine[T](
+    name: str,
+    source: Source,
+    changes: Sequence[Change],
+    task: Callable[[ChangeCode], T],
+    result_type: type[T],
+    *,
+    first_only: bool = False,
+) -> list[T]:
+    """`map_changes` for a task that depends on the change alone, run only on what is new since last time."""
+    cache = Cache(source.cache / name.replace(" ", "-"), result_type, _CODE)
+    inputs = [
+        (source.project, change.before(change.created + 1) if first_only else change) for change in changes
+    ]
+    keys = [hashlib.blake2b(msgspec.msgpack.encode(value), digest_size=16).hexdigest() for value in inputs]
+    known = cache.read()
+    fresh = {key: change for key, change in zip(keys, changes, strict=True) if key not in known}
+    mined = map_changes(
+        f"Mining {name} of {source.project}", source, [*fresh.values()], task, first_only=first_only
+    )
+    found = known | dict(zip(fresh, mined, strict=True))
+    if known.keys() != set(keys):
+        cache.write({key: found[key] for key in keys})
+    return [found[key] for key in keys]

@@ -1,0 +1,1 @@
+"""Reviews and backtests as text, JSON and HTML."""

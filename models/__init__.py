@@ -1,0 +1,1 @@
+"""Values in, values out: no git, network, configuration or printing."""

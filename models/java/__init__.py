@@ -1,0 +1,1 @@
+"""Java source as declarations, tokens and edits."""

@@ -1,0 +1,88 @@
+"""One version of a Java file. Offsets are in bytes and lines start at 1."""
+
+import re
+from bisect import bisect_right
+from functools import cached_property, lru_cache
+
+import tree_sitter_java_orchard
+from tree_sitter import Language, Parser, Tree
+
+from models.java.declarations import Declaration, Key, find_declarations
+
+JAVA = Language(tree_sitter_java_orchard.language())
+MAX_BYTES = 2_000_000
+
+
+class JavaFile:
+    """Does no work until it is asked."""
+
+    def __init__(self, source: bytes) -> None:
+        self.source = source
+
+    @cached_property
+    def tree(self) -> Tree:
+        return Parser(JAVA).parse(self.source if len(self.source) <= MAX_BYTES else b"")
+
+    @cached_property
+    def problem(self) -> str | None:
+        """Why no edit may rest on this file."""
+        if len(self.source) > MAX_BYTES:
+            return f"larger than {MAX_BYTES // 1_000_000} MB"
+        try:
+            self.source.decode()
+        except UnicodeDecodeError:
+            return "not UTF-8"
+        if re.search(rb"\r(?!\n)", self.source):
+            return "a carriage return stands alone, so its line numbers are ambiguous"
+        return "not valid Java" if self.tree.root_node.has_error else None
+
+    @cached_property
+    def declarations(self) -> dict[Key, Declaration]:
+        """In the order of the file."""
+        return {d.key: d for d in find_declarations(self.tree.root_node, self.source)}
+
+    @property
+    def methods(self) -> list[Declaration]:
+        return [d for d in self.declarations.values() if d.kind == "method"]
+
+    def declaration_at(self, offset: int) -> Declaration | None:
+        """The innermost declaration that holds the offset, with the comments above it."""
+        holders = (d for d in self.declarations.values() if offset < d.end and d.doc_start <= offset)
+        return max(holders, key=lambda declaration: declaration.start, default=None)
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        starts = [0, *(match.end() for match in re.finditer(rb"\n", self.source))]
+        return starts[:-1] if starts[-1] == len(self.source) > 0 else starts
+
+    def line_of(self, offset: int) -> int:
+        return bisect_right(self.line_starts, offset)
+
+    def span_of_lines(self, first: int, last: int) -> tuple[int, int]:
+        """With the last line's end. Lines past the end of the file are empty."""
+        starts, size = self.line_starts, len(self.source)
+        return starts[first - 1] if first <= len(starts) else size, starts[last] if last < len(
+            starts
+        ) else size
+
+    def lines(self, first: int, last: int) -> str:
+        """Whole lines, each ending in LF."""
+        start, end = self.span_of_lines(first, last)
+        return whole_lines(self.source[start:end])
+
+    def offset_of(self, line: int, column: int) -> int:
+        """For a column in UTF-16 units, as Gerrit counts them."""
+        start, end = self.span_of_lines(line, line)
+        units = self.source[start:end].rstrip(b"\r\n").decode(errors="replace").encode("utf-16-le")
+        return start + len(units[: 2 * column].decode("utf-16-le", errors="ignore").encode())
+
+
+def whole_lines(source: bytes) -> str:
+    text = source.decode(errors="replace").replace("\r\n", "\n")
+    return text if not text or text.endswith("\n") else text + "\n"
+
+
+@lru_cache(maxsize=128)
+def parse(source: bytes) -> JavaFile:
+    """Shared, since the patch sets of a change hold mostly the same files."""
+    return JavaFile(source)
