@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from itertools import batched
 from pathlib import Path
-from typing import IO, Any, Self
+from typing import Any, BinaryIO, Self
 
 import git
 
@@ -114,10 +114,10 @@ class Repository:
             self._blob_server = None
         self.blob.cache_clear()
 
-    def _start(self, *arguments: str, stdin: IO[bytes] | int, env: Mapping[str, str] | None = None) -> Any:
+    def _start(self, *arguments: str, stdin: BinaryIO | int, env: Mapping[str, str] | None = None) -> Any:
         """The process ends with the last reference to it."""
         # GitPython's own readers of objects need git 2.52, which many servers lack.
-        return self._git.execute(["git", *arguments], istream=stdin, env=env, as_process=True)  # type: ignore[call-overload]
+        return self._git.execute(["git", *arguments], istream=stdin, env=env, as_process=True)
 
     def _read_blob(self, blob: str) -> bytes | None:
         with self._lock:
