@@ -2,6 +2,10 @@ import os
 
 import pytest
 from hypothesis import settings
+lazy from bot.locate import open_sources
+
+from bot.demo.history import generate
+lazy from bot.learn.training import train
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -25,3 +29,16 @@ def pytest_runtest_makereport():
         report.outcome = "failed"
         report.longrepr = f"In CI every test must run: {report.longrepr[2]}"
     return report
+
+
+@pytest.fixture(scope="session")
+def demo_repo(tmp_path_factory, own_home):
+    """Shared, so a test that writes to it takes a copy."""
+    return generate(tmp_path_factory.mktemp("demo") / "repo").path
+
+
+@pytest.fixture(scope="session")
+def demo_model(tmp_path_factory, demo_repo):
+    folder = tmp_path_factory.mktemp("demo") / "model"
+    train(open_sources([str(demo_repo)]), minutes=0.05).save(folder)
+    return folder
