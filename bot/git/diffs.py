@@ -32,9 +32,11 @@ def load_patches(repository: Repository, commits: Iterable[str]) -> dict[str, Pa
 
 def load_patch(repository: Repository, revision: str) -> Patch:
     commit = repository.resolve(revision)
-    if (patch := load_patches(repository, [commit]).get(commit)) is None:
+    patch = load_patches(repository, [commit]).get(commit)
+    # At the edge of a shallow clone, git shows every file as new.
+    if patch is None or len(repository.commits(patch.commit.parents)) < len(set(patch.commit.parents)):
         raise GitError(
-            f"The parent or the files of {revision} are missing from {repository.path}. Fetch them."
+            f"The parent or the files of {revision} are missing from {repository.path}. Try `git fetch --deepen=1`."
         )
     return patch
 

@@ -25,10 +25,10 @@ class GitError(UserError):
 class Repository:
     """Safe to share between threads, and to send to another process."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, environment: Mapping[str, str] = frozendict()) -> None:
         self.path = path
         self._git = git.Git(path)
-        self._git.update_environment(**_ENVIRONMENT)
+        self._git.update_environment(**_ENVIRONMENT, **environment)
         self._lock = threading.Lock()
         self._blob_server: Any = None
         self.blob = lru_cache(maxsize=256)(self._read_blob)

@@ -1,6 +1,7 @@
 """Edits put back into a file's own bytes."""
 
 from collections.abc import Iterable
+from functools import reduce
 from typing import NamedTuple
 
 from models.java.file import JavaFile, whole_lines
@@ -26,7 +27,7 @@ def apply_splices(source: bytes, splices: Iterable[Splice]) -> bytes:
     for start, end, text in sorted(splices, key=lambda splice: splice[:2]):
         if start < done:
             raise ValueError("splices overlap")
-        parts += [source[done:start], text.encode().replace(b"\n", _line_end(source, start))]
+        parts += [source[done:start], _encode(text, source, start)]
         done = end
     return b"".join([*parts, source[done:]])
 
@@ -52,18 +53,27 @@ def as_line_edit(file: JavaFile, splices: Iterable[Splice]) -> LineEdit | None:
     return LineEdit(first, first + len(old) - 1, "".join(f"{line}\n" for line in new))
 
 
+def apply_line_edit(source: bytes, edit: LineEdit) -> bytes:
+    start, end = JavaFile(source).span_of_lines(edit.start_line, edit.end_line)
+    return source[:start] + replacement_bytes(source, edit) + source[end:]
+
+
+def replacement_bytes(source: bytes, edit: LineEdit) -> bytes:
+    """With the file's line ends, and none after a last line that has none."""
+    start, end = JavaFile(source).span_of_lines(edit.start_line, edit.end_line)
+    unterminated = end == len(source) and not source.endswith(b"\n")
+    return _encode(edit.replacement.removesuffix("\n") if unterminated else edit.replacement, source, start)
+
+
 def apply_line_edits(source: bytes, edits: Iterable[LineEdit]) -> bytes:
-    """Keeps the file's line ends, and a last line that has none."""
-    file, splices = JavaFile(source), []
-    for first, last, replacement in edits:
-        start, end = file.span_of_lines(first, last)
-        unterminated = end == len(source) and not source.endswith(b"\n")
-        splices.append(Splice(start, end, replacement.removesuffix("\n") if unterminated else replacement))
-    return apply_splices(source, splices)
+    """The edits must not overlap."""
+    return reduce(apply_line_edit, sorted(edits, reverse=True), source)
 
 
-def _line_end(source: bytes, offset: int) -> bytes:
+def _encode(text: str, source: bytes, offset: int) -> bytes:
+    """With the line end of the line at `offset`."""
     newline = source.find(b"\n", offset)
     if newline < 0:
         newline = source.rfind(b"\n")
-    return b"\r\n" if newline > 0 and source[newline - 1] == ord("\r") else b"\n"
+    crlf = newline > 0 and source[newline - 1] == ord("\r")
+    return (text.replace("\n", "\r\n") if crlf else text).encode()

@@ -1,0 +1,61 @@
+"""Suggestions written into the working tree, only where its lines are still the ones reviewed."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from msgspec.structs import replace
+from rapidfuzz.distance import Indel
+from rich.prompt import Confirm
+
+from bot.git.repository import Repository
+from bot.progress import stderr
+from bot.report.terminal import plain, show_suggestion
+from models.findings import Suggestion
+from models.java.file import whole_lines
+from models.java.splice import LineEdit, apply_line_edits
+
+
+def relocate(suggestion: Suggestion, reviewed: bytes, current: bytes) -> Suggestion | None:
+    """The suggestion at the place where its lines are now, or None if they are no longer as they were."""
+    old, new = (whole_lines(source).split("\n")[:-1] for source in (reviewed, current))
+    for old_start, new_start, size in Indel.opcodes(old, new).as_matching_blocks():
+        if old_start < suggestion.start_line <= suggestion.end_line <= old_start + size:
+            shift = new_start - old_start
+            return replace(
+                suggestion, start_line=suggestion.start_line + shift, end_line=suggestion.end_line + shift
+            )
+    return None
+
+
+def apply_suggestions(
+    repository: Repository, suggestions: Iterable[Suggestion], reviewed: Mapping[str, bytes], ask: bool
+) -> list[Suggestion]:
+    """Returns those applied. `reviewed` holds each file as the suggestions saw it."""
+    applied = []
+    for suggestion in suggestions:
+        place = plain(f"{suggestion.path}:{suggestion.start_line}")
+        file = repository.path / suggestion.path
+        if not _is_own_file(repository, file):
+            stderr.print(f"Left {place}: the working tree has no such file.")
+            continue
+        if ask:
+            show_suggestion(stderr, suggestion)
+            if not Confirm.ask("Apply?", console=stderr, default=False):
+                continue
+        # Read after the question, since the user may have saved the file meanwhile.
+        current = file.read_bytes()
+        if here := relocate(suggestion, reviewed[suggestion.path], current):
+            file.write_bytes(
+                apply_line_edits(current, [LineEdit(here.start_line, here.end_line, here.replacement)])
+            )
+            applied.append(suggestion)
+            stderr.print(f"Applied {place}.")
+        else:
+            stderr.print(f"Left {place}: those lines differ from the ones reviewed.")
+    return applied
+
+
+def _is_own_file(repository: Repository, file: Path) -> bool:
+    top = repository.path.resolve()
+    target = file.resolve()
+    return target.is_file() and target.is_relative_to(top) and ".git" not in target.relative_to(top).parts
