@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-lazy from models.rounds.past import Past
+import msgspec
 
 from models.bundle import Bundle
 from models.findings import ChangedMethod, Review
 from models.history import Comment
 from models.patch import Upload
+lazy from models.rounds.past import Past
 
 DEFAULT_CANDIDATES = 5
 MAX_JAVA_FILES = 300
@@ -20,15 +21,29 @@ def review_upload(
     past: Past | None = None,
     *,
     candidates: int = DEFAULT_CANDIDATES,
-    wanted: Callable[[str], bool] = lambda path: True,
+    wanted: Callable[[str], bool] | None = None,
 ) -> Review:
-    """Without `past`, the bundle's summary of history stands in. `wanted` picks the paths to revise."""
-    estimate = bundle.estimator.estimate(upload, past)
-    java = {path: file for path, file in upload.patch.java.items() if wanted(path) and file.new_blob}
-    java = {path: file for path, file in java.items() if file.new_blob != file.old_blob}
+    """Without `past`, the bundle's summary of history stands in."""
+    review = review_code(upload, bundle, candidates=candidates, wanted=wanted)
+    return msgspec.structs.replace(review, estimate=bundle.estimator.estimate(upload, past))
+
+
+def review_code(
+    upload: Upload,
+    bundle: Bundle,
+    *,
+    candidates: int = DEFAULT_CANDIDATES,
+    wanted: Callable[[str], bool] | None = None,
+) -> Review:
+    """The methods and suggestions, without the estimate. `wanted` picks the paths to revise."""
+    java = {
+        path: file for path, file in upload.patch.java.items() if file.new_blob not in (None, file.old_blob)
+    }
     if len(java) > MAX_JAVA_FILES:
-        notice = f"No suggestions: {len(java):,} Java files changed, and the limit is {MAX_JAVA_FILES}."
-        return Review(estimate=estimate, notices=(notice,))
+        return Review(
+            notices=(f"No suggestions: {len(java):,} Java files changed, and the limit is {MAX_JAVA_FILES}.",)
+        )
+    java = {path: file for path, file in java.items() if wanted is None or wanted(path)}
     notices = tuple(f"Skipped {path}: {file.problem}." for path, file in java.items() if file.problem)
     java = {path: file for path, file in java.items() if not file.problem}
     methods = tuple(
@@ -36,9 +51,10 @@ def review_upload(
         for path, file in java.items()
         for _, m in file.changed_methods
     )
+    notices += tuple(f"Skipped {m.name} in {m.path}: {m.skipped}." for m in methods if m.skipped)
     readable = replace(upload, patch=replace(upload.patch, java=java))
     suggestions = bundle.reviser.on_upload(readable, candidates) if java else ()
-    return Review(methods, tuple(suggestions), estimate, notices)
+    return Review(methods, tuple(suggestions), notices=notices)
 
 
 def review_comment(

@@ -1,12 +1,13 @@
 """A project and its review history, wherever it came from."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
 from bot.git.history import read_history
 from bot.git.repository import Repository
+from models.errors import UserError
 from models.history import Change
 
 
@@ -29,4 +30,13 @@ class Source:
     def without(self, bot_accounts: Collection[int]) -> Self:
         return (
             replace(self, changes=[c.without(bot_accounts) for c in self.changes]) if bot_accounts else self
+        )
+
+
+def require_reviews(sources: Sequence[Source]) -> None:
+    """Plain git history can add to reviews, but not replace them."""
+    if not any(source.changes for source in sources):
+        raise UserError(
+            f"No reviews in {', '.join(source.project for source in sources)}: there is no public change under "
+            "refs/changes/*/*/meta. Name the project's Gerrit URL, or a copy made with `git clone --mirror`."
         )

@@ -22,6 +22,7 @@ FORMAT = 1
 MANIFEST = "manifest.json"
 _LOCK = ".lock"
 _STORED_NAME = re.compile(r"[0-9a-f]{16}-[\w.-]+")
+_latest: list[Bundle] = []
 
 
 @dataclass(frozen=True)
@@ -82,9 +83,8 @@ class Bundle:
     def reviser(self) -> Reviser:
         return Reviser.load(self.files_of("revise"))
 
-    def __reduce__(self) -> tuple[type[Self], tuple[Manifest, Mapping[str, bytes]]]:
-        # Workers are sent the data, and build the models again.
-        return type(self), (self.manifest, self.files)
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _in_worker, (self.manifest, self.files)
 
     def files_of(self, model: str) -> dict[str, bytes]:
         prefix = f"{model}."
@@ -139,6 +139,13 @@ class Bundle:
             for path in folder.iterdir():
                 if _STORED_NAME.fullmatch(path.name) and path.name not in stored:
                     path.unlink()
+
+
+def _in_worker(manifest: Manifest, files: Mapping[str, bytes]) -> Bundle:
+    """Each task brings the bundle's data along, but a worker builds the models only once."""
+    if not _latest or _latest[0].manifest != manifest:
+        _latest[:] = [Bundle(manifest, files)]
+    return _latest[0]
 
 
 def prepare_folder(folder: Path) -> None:

@@ -86,6 +86,7 @@ class Change(Record, frozen=True):
     votes: tuple[Vote, ...] = ()
     reviewers: tuple[Reviewer, ...] = ()
     revert_of: int | None = None
+    marked_ready: tuple[int, ...] = ()  # when it stopped being work in progress
 
     @property
     def created(self) -> int:
@@ -131,6 +132,7 @@ class Change(Record, frozen=True):
             comments=tuple(c for c in self.comments if c.written < time),
             votes=tuple(v for v in self.votes if v.cast < time),
             reviewers=tuple(r for r in self.reviewers if r.added < time),
+            marked_ready=tuple(ready for ready in self.marked_ready if ready < time),
         )
 
     def without(self, accounts: Collection[int]) -> Self:

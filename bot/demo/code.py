@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from random import Random
 from typing import NamedTuple, Self
 
-NOUNS = ("order", "invoice", "parcel", "account", "ticket", "route", "label", "payment", "refund", "batch")
+NOUNS = ("order", "invoice", "parcel", "account", "ticket", "route", "label", "payment", "refund", "crate")
 _VERBS = ("count", "find", "check", "merge", "load", "sort", "scan", "price", "rank", "trim", "audit", "pack")
 _ROLES = ("Store", "Planner", "Index", "Queue", "Ledger", "Router")
 _TOTALS = ("total", "count", "sum", "weight", "width")
@@ -52,7 +52,8 @@ _STEPS = (
 )
 _ENDINGS = (
     Habit(
-        "int {total} = {number};\nfor (String {item} : {items}) {{\n    {total} += {item}.length();\n}}\nreturn {total};",
+        "int {total} = {number};\nfor (String {item} : {items}) {{\n"
+        "    {total} += {item}.length();\n}}\nreturn {total};",
         "int tmp = {number};\nfor (String {item} : {items}) {{\n    tmp += {item}.length();\n}}\nreturn tmp;",
         "tmp",
         ("Rename to {total}?", "s/tmp/{total}/", "Please call this `{total}`."),

@@ -79,7 +79,7 @@ def generate(folder: Path, changes: int = DEFAULT_CHANGES, seed: int = 0) -> Rep
     """A clone with its review refs. `main` holds what was merged, and `HEAD` is a new change on top."""
     folder.mkdir(parents=True, exist_ok=True)
     repository = Repository(folder.absolute())
-    repository.run("init", "--initial-branch=new-change", "--object-format=sha1", "--template=")
+    repository.run("init", "--initial-branch=new-change", "--object-format=sha1")
     project = _Project(Random(seed), people=8 + changes // 200)
     seconds = min(6 * 3600, max(_LONGEST_SPAN // changes, 1800))
     stories = [project.story(number, STARTED + number * seconds, seconds) for number in range(1, changes + 1)]

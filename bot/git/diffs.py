@@ -35,9 +35,7 @@ def load_patch(repository: Repository, revision: str) -> Patch:
     patch = load_patches(repository, [commit]).get(commit)
     # At the edge of a shallow clone, git shows every file as new.
     if patch is None or len(repository.commits(patch.commit.parents)) < len(set(patch.commit.parents)):
-        raise GitError(
-            f"The parent or the files of {revision} are missing from {repository.path}. Try `git fetch --deepen=1`."
-        )
+        raise GitError(f"The parent or the files of {revision} are missing. Try `git fetch --deepen=1`.")
     return patch
 
 

@@ -135,10 +135,13 @@ def _replay(number: int, updates: list[_Update], notes: list[bytes]) -> Parsed:
     reviewers: dict[Person, Reviewer] = {}
     statuses: list[StatusChange] = []
     votes: list[Vote] = []
+    marked_ready: list[int] = []
     made_on_submit: set[str] = set()
     for update in updates:
         footers = _footers(update.message)
         latest = {key: values[-1] for key, values in footers.items()}
+        if state.get("work-in-progress") == "true" and latest.get("work-in-progress") == "false":
+            marked_ready.append(update.time)
         state |= latest
         current = _number(state.get("patch-set", "")) or 0
         status = _STATUSES.get(latest.get("status", "").lower())
@@ -185,6 +188,7 @@ def _replay(number: int, updates: list[_Update], notes: list[bytes]) -> Parsed:
         tuple(vote for vote in votes if vote.patch_set in patch_sets),
         tuple(reviewers.values()),
         _number(state.get("revert-of", "")),
+        tuple(marked_ready),
     )
     return Parsed(change, private, unreadable)
 

@@ -15,7 +15,13 @@ from models.errors import UserError
 from models.patch import Commit
 
 _OBJECTS_PER_CALL = 5000
-_ENVIRONMENT = {"GIT_NO_REPLACE_OBJECTS": "1", "GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0"}
+_ENVIRONMENT: dict[str, str | None] = {
+    "GIT_NO_REPLACE_OBJECTS": "1",
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_OPTIONAL_LOCKS": "0",
+    # A git hook inherits these, and they would point every command at the hook's repository.
+    **dict.fromkeys(("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_DIFF_OPTS")),
+}
 
 
 class GitError(UserError):
@@ -28,7 +34,7 @@ class Repository:
     def __init__(self, path: Path, environment: Mapping[str, str] = frozendict()) -> None:
         self.path = path
         self._git = git.Git(path)
-        self._git.update_environment(**_ENVIRONMENT, **environment)
+        self._environment = {**_ENVIRONMENT, **environment}
         self._lock = threading.Lock()
         self._blob_server: Any = None
         self.blob = lru_cache(maxsize=256)(self._read_blob)
@@ -74,6 +80,14 @@ class Repository:
     def config(self, key: str) -> str | None:
         return self.text("config", "--default=", "--get", key) or None
 
+    def git_path(self, name: str) -> Path:
+        return self.path / self.text("rev-parse", "--git-path", name)
+
+    def log(self, until: int | None = None) -> list[str]:
+        """The commits of HEAD from before `until`, newest first, less merges."""
+        cut = () if until is None else (f"--min-age={max(until - 1, 0)}",)
+        return self.text("rev-list", "--no-merges", "--ignore-missing", *cut, "HEAD", "--").split()
+
     def resolve(self, revision: str) -> str:
         try:
             return self.text("rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
@@ -117,7 +131,9 @@ class Repository:
     def _start(self, *arguments: str, stdin: BinaryIO | int, env: Mapping[str, str] | None = None) -> Any:
         """The process ends with the last reference to it."""
         # GitPython's own readers of objects need git 2.52, which many servers lack.
-        return self._git.execute(["git", *arguments], istream=stdin, env=env, as_process=True)
+        return self._git.execute(
+            ["git", *arguments], istream=stdin, env={**self._environment, **(env or {})}, as_process=True
+        )
 
     def _read_blob(self, blob: str) -> bytes | None:
         with self._lock:

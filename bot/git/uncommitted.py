@@ -1,5 +1,6 @@
 """The index or the working tree as a commit, made without writing to the user's repository."""
 
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -19,10 +20,10 @@ def uncommitted_patch(repository: Repository, *, working_tree: bool, amend: bool
         raise UserError(f"{repository.path} has no working tree. Name a commit instead.")
     if repository.run("ls-files", "--unmerged"):
         raise UserError("Some files have merge conflicts. Resolve them and `git add` them first.")
-    index, objects = (
-        repository.path / repository.text("rev-parse", "--git-path", n) for n in ("index", "objects")
-    )
-    head = dict(repository.commits(["HEAD"])).get("HEAD")
+    # Under `git commit -a`, a hook is given an index of its own.
+    index = repository.path / (os.environ.get("GIT_INDEX_FILE") or repository.git_path("index"))
+    objects = repository.git_path("objects")
+    head = repository.commits(["HEAD"]).get("HEAD")
     parents = () if head is None else head.parents if amend else (repository.resolve("HEAD"),)
     email = head.author_email if head and amend else repository.config("user.email") or "unknown"
     with TemporaryDirectory() as folder:

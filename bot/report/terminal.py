@@ -6,10 +6,10 @@ from difflib import SequenceMatcher
 from rich.console import Console
 from rich.text import Text
 
-from models.findings import ROUNDS, Estimate, Review, Suggestion
+from models.findings import Estimate, Review, Suggestion
+from models.rounds.wording import chances, headline
 
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_ROUNDS_IN_WORDS = {"1": "1 round", "2-6": "2 to 6 rounds", ">6": "more than 6 rounds"}
 
 
 def plain(text: str) -> str:
@@ -49,11 +49,9 @@ def show_suggestion(console: Console, suggestion: Suggestion) -> None:
 
 
 def _show_estimate(console: Console, estimate: Estimate) -> None:
-    chances = ", ".join(
-        f"{_ROUNDS_IN_WORDS[r]} {p:.0%}" for r, p in zip(ROUNDS, estimate.probabilities, strict=True)
-    )
-    console.print(Text.assemble((f"Estimate: {_ROUNDS_IN_WORDS[estimate.rounds]}", "bold"), f"  ({chances})"))
+    console.print(Text(headline(estimate), "bold"))
+    console.print(Text(chances(estimate), "dim"))
     for reason in estimate.reasons:
-        direction = ("more ", "yellow") if reason.weight > 0 else ("fewer", "green")
+        direction = ("More rounds:", "yellow") if reason.weight > 0 else ("Fewer rounds:", "green")
         advice = (f" {plain(reason.advice)}" if reason.advice else "", "bold")
-        console.print(Text.assemble("  ", direction, "  ", plain(reason.text).rstrip("."), ".", advice))
+        console.print(Text.assemble("  ", direction, " ", plain(reason.text), ".", advice))
