@@ -47,7 +47,7 @@ def review_code(
     notices = tuple(f"Skipped {path}: {file.problem}." for path, file in java.items() if file.problem)
     java = {path: file for path, file in java.items() if not file.problem}
     methods = tuple(
-        ChangedMethod(path, m.name, m.start_line, m.end_line, len(m.tokens), m.bucket, m.skipped)
+        ChangedMethod(path, m.name, m.start_line, m.end_line, len(m.words), m.bucket, m.skipped)
         for path, file in java.items()
         for _, m in file.changed_methods
     )

@@ -37,6 +37,6 @@ def require_reviews(sources: Sequence[Source]) -> None:
     """Plain git history can add to reviews, but not replace them."""
     if not any(source.changes for source in sources):
         raise UserError(
-            f"No reviews in {', '.join(source.project for source in sources)}: there is no public change under "
-            "refs/changes/*/*/meta. Name the project's Gerrit URL, or a copy made with `git clone --mirror`."
+            f"No reviews in {', '.join(source.project for source in sources)}: no public change under "
+            "refs/changes/*/*/meta. Name the project's Gerrit URL, or a `git clone --mirror` of it."
         )

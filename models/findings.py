@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from models.java.declarations import Bucket
+from models.java.splice import LineEdit
 
 type Rounds = Literal["1", "2-6", ">6"]
 type Trigger = Literal["upload", "comment"]
@@ -45,6 +46,10 @@ class Suggestion(Struct, frozen=True):
     original: str = ""  # the lines that it replaces, each ending in LF
     fingerprint: str = ""  # the same for the same edit to the same declaration, wherever its lines move
     alternatives: tuple[Suggestion, ...] = ()  # the other candidates for this place, best first
+
+    @property
+    def edit(self) -> LineEdit:
+        return LineEdit(self.start_line, self.end_line, self.replacement)
 
 
 class ChangedMethod(Struct, frozen=True):

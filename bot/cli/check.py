@@ -38,7 +38,7 @@ lazy from models.findings import DEFAULT_PRECISION, Review
     "--fail-on",
     type=click.Choice(["confident", "any", "long-review"]),
     multiple=True,
-    help="Exit 1 on a suggestion that the bot would post, on any suggestion, or on a risk of more than 6 rounds.",
+    help="Exit 1 on a suggestion that the bot would post, on any suggestion, or on a long-review risk.",
 )
 def check(
     revision: str | None,

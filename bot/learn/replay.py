@@ -41,8 +41,8 @@ def backtest(
     """Replays the changes created from `since` up to `until`. Their outcomes may come later."""
     if since < bundle.manifest.until:
         raise UserError(
-            f"The bundle knows history up to {day(bundle.manifest.until)}, so a replay from {day(since)} would "
-            f"flatter it. Start later, or train with --until {day(since)}."
+            f"The bundle knows history up to {day(bundle.manifest.until)}, so a replay from "
+            f"{day(since)} would flatter it. Start later, or train with --until {day(since)}."
         )
     changes = [c for c in source.changes if since <= c.created and (until is None or c.created < until)]
     if not changes:

@@ -12,12 +12,12 @@ from bot.progress import stderr
 from bot.report.terminal import plain, show_suggestion
 from models.findings import Suggestion
 from models.java.file import whole_lines
-from models.java.splice import LineEdit, apply_line_edits
+from models.java.splice import apply_line_edit
 
 
 def relocate(suggestion: Suggestion, reviewed: bytes, current: bytes) -> Suggestion | None:
     """The suggestion at the place where its lines are now, or None if they are no longer as they were."""
-    old, new = (whole_lines(source).split("\n")[:-1] for source in (reviewed, current))
+    old, new = _lines(reviewed), _lines(current)
     for old_start, new_start, size in Indel.opcodes(old, new).as_matching_blocks():
         if old_start < suggestion.start_line <= suggestion.end_line <= old_start + size:
             shift = new_start - old_start
@@ -44,15 +44,28 @@ def apply_suggestions(
                 continue
         # Read after the question, since the user may have saved the file meanwhile.
         current = file.read_bytes()
-        if here := relocate(suggestion, reviewed[suggestion.path], current):
-            file.write_bytes(
-                apply_line_edits(current, [LineEdit(here.start_line, here.end_line, here.replacement)])
-            )
+        if _holds(current, suggestion, reviewed[suggestion.path]):
+            stderr.print(f"Left {place}: already made.")
+        elif here := relocate(suggestion, reviewed[suggestion.path], current):
+            file.write_bytes(apply_line_edit(current, here.edit))
             applied.append(suggestion)
             stderr.print(f"Applied {place}.")
         else:
             stderr.print(f"Left {place}: those lines differ from the ones reviewed.")
     return applied
+
+
+def _holds(current: bytes, suggestion: Suggestion, reviewed: bytes) -> bool:
+    """An insertion leaves the reviewed lines in place, so they alone do not show that it is still to do."""
+    fixed = apply_line_edit(reviewed, suggestion.edit)
+    old, new, now = (_lines(source) for source in (reviewed, fixed, current))
+    return len(new) > len(old) and Indel.distance(old, now) == Indel.distance(old, new) + Indel.distance(
+        new, now
+    )
+
+
+def _lines(source: bytes) -> list[str]:
+    return whole_lines(source).split("\n")[:-1]
 
 
 def _is_own_file(repository: Repository, file: Path) -> bool:

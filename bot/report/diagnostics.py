@@ -6,7 +6,7 @@ from urllib.parse import quote
 lazy from importlib.metadata import version
 
 from models.findings import Suggestion
-from models.java.splice import LineEdit, replacement_bytes
+from models.java.splice import replacement_bytes
 
 type Located = tuple[Suggestion, bytes]  # with the file that its lines are counted in
 
@@ -77,5 +77,4 @@ def _end(suggestion: Suggestion, source: bytes, encoding: str, unit: int) -> tup
 
 
 def _text(suggestion: Suggestion, source: bytes) -> str:
-    edit = LineEdit(suggestion.start_line, suggestion.end_line, suggestion.replacement)
-    return replacement_bytes(source, edit).decode()
+    return replacement_bytes(source, suggestion.edit).decode()

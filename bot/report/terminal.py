@@ -35,7 +35,10 @@ def show_review(console: Console, title: str, review: Review) -> None:
 
 def show_suggestion(console: Console, suggestion: Suggestion) -> None:
     place = Text(plain(f"{suggestion.path}:{suggestion.start_line}"), "cyan")
-    console.print(Text.assemble(place, "  ", (f"{suggestion.confidence:.0%} confidence", "bold")))
+    credit = (
+        "from a reviewer" if suggestion.source == "reviewer" else f"{suggestion.confidence:.0%} confidence"
+    )
+    console.print(Text.assemble(place, "  ", (credit, "bold")))
     if suggestion.why:
         precedent = f" (as in change {suggestion.precedent})" if suggestion.precedent else ""
         console.print(Text(plain(suggestion.why) + precedent))

@@ -31,11 +31,11 @@ class JavaChange:
 
     @cached_property
     def before(self) -> JavaFile:
-        return parse(self._sources[0] or b"")
+        return parse(self._sources[0] or b"", self.path)
 
     @cached_property
     def after(self) -> JavaFile:
-        return parse(self._sources[1] or b"")
+        return parse(self._sources[1] or b"", self.path)
 
     @property
     def problem(self) -> str | None:

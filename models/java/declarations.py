@@ -9,7 +9,7 @@ from typing import Literal
 
 from tree_sitter import Node
 
-from models.java.tokens import Token, tokenize
+from models.java.tokens import Token, token_texts, tokenize
 
 type Bucket = Literal["small", "medium", "large"]
 type DeclarationKind = Literal["method", "field", "constant", "initializer", "type", "imports"]
@@ -92,16 +92,16 @@ class Declaration:
 
     @cached_property
     def words(self) -> tuple[str, ...]:
-        return tuple(token.text for token in self.tokens)
+        return token_texts(self.source, self.start, self.end)
 
     @property
     def bucket(self) -> Bucket:
-        return "small" if len(self.tokens) <= 50 else "medium" if len(self.tokens) <= 100 else "large"
+        return "small" if len(self.words) <= 50 else "medium" if len(self.words) <= 100 else "large"
 
     @cached_property
     def skipped(self) -> str | None:
         """Why nothing is suggested for it."""
-        if len(self.tokens) > MAX_TOKENS:
+        if len(self.words) > MAX_TOKENS:
             return f"longer than {MAX_TOKENS:,} tokens"
         if max(accumulate(_NESTING.get(word, 0) for word in self.words), default=0) > MAX_NESTING:
             return f"nested more than {MAX_NESTING} deep"

@@ -4,24 +4,24 @@ import re
 from bisect import bisect_right
 from functools import cached_property, lru_cache
 
-import tree_sitter_java_orchard
-from tree_sitter import Language, Parser, Tree
+from tree_sitter import Tree
 
 from models.java.declarations import Declaration, Key, find_declarations
+from models.java.syntax import parse_tree
 
-JAVA = Language(tree_sitter_java_orchard.language())
 MAX_BYTES = 2_000_000
 
 
 class JavaFile:
     """Does no work until it is asked."""
 
-    def __init__(self, source: bytes) -> None:
+    def __init__(self, source: bytes, path: str | None = None) -> None:
         self.source = source
+        self._path = path
 
     @cached_property
     def tree(self) -> Tree:
-        return Parser(JAVA).parse(self.source if len(self.source) <= MAX_BYTES else b"")
+        return parse_tree(self.source if len(self.source) <= MAX_BYTES else b"", self._path)
 
     @cached_property
     def problem(self) -> str | None:
@@ -32,7 +32,7 @@ class JavaFile:
             self.source.decode()
         except UnicodeDecodeError:
             return "not UTF-8"
-        if re.search(rb"\r(?!\n)", self.source):
+        if self.source.count(b"\r") != self.source.count(b"\r\n"):
             return "a carriage return stands alone, so its line numbers are ambiguous"
         return "not valid Java" if self.tree.root_node.has_error else None
 
@@ -83,6 +83,6 @@ def whole_lines(source: bytes) -> str:
 
 
 @lru_cache(maxsize=128)
-def parse(source: bytes) -> JavaFile:
+def parse(source: bytes, path: str | None = None) -> JavaFile:
     """Shared, since the patch sets of a change hold mostly the same files."""
-    return JavaFile(source)
+    return JavaFile(source, path)

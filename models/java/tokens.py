@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 type TokenKind = Literal["word", "literal", "symbol", "comment"]
@@ -13,16 +14,19 @@ KEYWORDS = frozenset(
     throws transient true try void volatile while""".split()  # noqa: SIM905
 )
 
+_COMMENT = rb"//[^\r\n]*|/\*.*?\*/"
 _WORD = rb"[A-Za-z_$\x80-\xff][\w$\x80-\xff]*"
-# `>>` is two tokens, as at the end of `List<List<T>>`.
-_TOKEN = re.compile(
-    rb"(?P<word>" + _WORD + rb")"
-    rb"|(?P<comment>//[^\r\n]*|/\*.*?\*/)"
-    rb'|(?P<literal>"""(?:\\.|[^\\])*?"""|"(?:\\.|[^"\\\n])*+"|\'(?:\\.|[^\'\\\n])*+\''
-    rb"|0[xX](?:[pP][+-]|[\w.])*+|\.?\d(?:[eE][+-]|[\w.])*+)"
-    rb"|(?P<symbol>\.\.\.|->|::|\+\+|--|&&|\|\||>>>?=|<<=?|[-+*/%&|^!=<>]=|\S)",
-    re.DOTALL,
+_LITERAL = (
+    rb'"""(?:\\.|[^\\])*?"""|"(?:\\.|[^"\\\n])*+"|\'(?:\\.|[^\'\\\n])*+\''
+    rb"|0[xX](?:[pP][+-]|[\w.])*+|\.?\d(?:[eE][+-]|[\w.])*+"
 )
+# `>>` is two tokens, as at the end of `List<List<T>>`.
+_SYMBOL = rb"\.\.\.|->|::|\+\+|--|&&|\|\||>>>?=|<<=?|[-+*/%&|^!=<>]=|\S"
+_TOKEN = re.compile(
+    rb"(?s)\s*+(?:(?P<word>%b)|(?P<comment>%b)|(?P<literal>%b)|(?P<symbol>%b))"
+    % (_WORD, _COMMENT, _LITERAL, _SYMBOL)
+)
+_CODE_TOKEN = re.compile(rb"(?s)\s*+(?:%b|(%b|%b|%b))" % (_COMMENT, _WORD, _LITERAL, _SYMBOL))
 _COMMENT_PART = re.compile(rb"[\w$\x80-\xff]+|[^\s*/]")
 
 
@@ -40,14 +44,28 @@ class Token(NamedTuple):
 def tokenize(source: bytes, start: int = 0, end: int | None = None, *, comments: bool = False) -> list[Token]:
     """The tokens in a span. With `comments`, each word or mark of a Java comment is a token too."""
     tokens: list[Token] = []
-    for match in _TOKEN.finditer(source, start, len(source) if end is None else end):
+    for match in _TOKEN.finditer(source, start, _trimmed(source, start, end)):
         kind: TokenKind = match.lastgroup  # type: ignore[assignment]
         if kind != "comment":
-            text = match[0].decode(errors="replace")
-            tokens.append(Token(text.replace("\r\n", "\n"), *match.span(), kind))
+            tokens.append(Token(_text(match[kind]), *match.span(kind), kind))
         elif comments:
-            tokens += _comment_parts(source, *match.span())
+            tokens += _comment_parts(source, *match.span(kind))
     return tokens
+
+
+def token_texts(source: bytes, start: int = 0, end: int | None = None) -> tuple[str, ...]:
+    """The texts of `tokenize`, several times sooner."""
+    return tuple(map(_text, filter(None, _CODE_TOKEN.findall(source, start, _trimmed(source, start, end)))))
+
+
+@lru_cache(maxsize=1 << 16)
+def _text(token: bytes) -> str:
+    return token.decode(errors="replace").replace("\r\n", "\n")
+
+
+def _trimmed(source: bytes, start: int, end: int | None) -> int:
+    """Trailing space would be scanned again from each of its bytes."""
+    return start + len(source[start:end].rstrip())
 
 
 def _comment_parts(source: bytes, start: int, end: int) -> Iterator[Token]:
