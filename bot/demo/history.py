@@ -90,7 +90,7 @@ def generate(folder: Path, changes: int = DEFAULT_CHANGES, seed: int = 0) -> Rep
         "refs/heads/new-change",
         _FIRST_ACCOUNT,
         time,
-        "Add tally and weigh\n",
+        f"Add tally and weigh\n\nChange-Id: I{'0' * 39}1\n",
         project.next_change(),
     )
     repository.run("reset", "--hard")
