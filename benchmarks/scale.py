@@ -1,0 +1,47 @@
+"""Times the commands on two generated histories, one ten times the other."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import click
+
+from benchmarks.commands import Cost, run_roundzero
+from bot.dates import day
+from bot.demo.history import generate
+from bot.git.history import change_ref
+
+_REPLAYED_SHARE = 0.02
+
+
+def measure(changes: int, folder: Path) -> dict[str, Cost]:
+    repository = generate(folder / "repo", changes)
+    first_replayed = repository.resolve(change_ref(round(changes * (1 - _REPLAYED_SHARE)), 1))
+    cut_off = day(repository.commits([first_replayed])[first_replayed].committed)
+    model = ("--model", folder / "model")
+    commands = {
+        "`history`": ("history", "."),
+        "`history` again": ("history", "."),
+        "`train --minutes 0.1`": ("train", ".", *model, "--until", cut_off, "--minutes", 0.1),
+        "`backtest`, the last 2%": ("backtest", ".", *model, "--since", cut_off, "--out", folder / "out"),
+        "`check`": ("check", *model),
+    }
+    return {
+        name: run_roundzero(*words, cache=folder, cwd=repository.path) for name, words in commands.items()
+    }
+
+
+@click.command(help=__doc__)
+@click.option("--changes", default=12_000, show_default=True, help="The size of the smaller.")
+def main(changes: int) -> None:
+    with TemporaryDirectory() as folder:
+        small, large = (measure(size, Path(folder) / str(size)) for size in (changes, changes * 10))
+    click.echo(f"| Command | {changes:,} changes | {changes * 10:,} changes | Ratio |\n|---|---|---|---|")
+    for name in small:
+        costs = (
+            f"{cost.seconds:.1f} s, {cost.peak_bytes / 1e9:.1f} GB" for cost in (small[name], large[name])
+        )
+        click.echo(f"| {name} | {' | '.join(costs)} | {large[name].seconds / small[name].seconds:.1f} |")
+
+
+if __name__ == "__main__":
+    main()
