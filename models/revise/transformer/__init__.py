@@ -1,0 +1,1 @@
+"""A Transformer that reads a declaration and writes an edit script."""
