@@ -9,12 +9,14 @@ from benchmarks.commands import Cost, run_roundzero
 from bot.dates import day
 from bot.demo.history import generate
 from bot.git.history import change_ref
+from bot.git.repository import Repository
 
 _REPLAYED_SHARE = 0.02
 
 
 def measure(changes: int, folder: Path) -> dict[str, Cost]:
-    repository = generate(folder / "repo", changes)
+    kept = folder.parent / f"history-{changes}"
+    repository = Repository(kept) if kept.exists() else generate(kept, changes)
     first_replayed = repository.resolve(change_ref(round(changes * (1 - _REPLAYED_SHARE)), 1))
     cut_off = day(repository.commits([first_replayed])[first_replayed].committed)
     model = ("--model", folder / "model")
@@ -32,9 +34,16 @@ def measure(changes: int, folder: Path) -> dict[str, Cost]:
 
 @click.command(help=__doc__)
 @click.option("--changes", default=12_000, show_default=True, help="The size of the smaller.")
-def main(changes: int) -> None:
-    with TemporaryDirectory() as folder:
-        small, large = (measure(size, Path(folder) / str(size)) for size in (changes, changes * 10))
+@click.option(
+    "--folder", type=Path, required=True, help="Keeps the histories, which take minutes to generate."
+)
+def main(changes: int, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    costs = []
+    for size in (changes, changes * 10):
+        with TemporaryDirectory(dir=folder.absolute()) as scratch:
+            costs.append(measure(size, Path(scratch)))
+    small, large = costs
     click.echo(f"| Command | {changes:,} changes | {changes * 10:,} changes | Ratio |\n|---|---|---|---|")
     for name in small:
         costs = (

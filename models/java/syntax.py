@@ -1,5 +1,6 @@
 """Syntax trees. Versions of one file differ little, so each is parsed as an edit of the one before."""
 
+from io import BytesIO
 from itertools import accumulate
 from threading import Lock
 
@@ -32,10 +33,8 @@ def parse_tree(source: bytes, path: str | None = None) -> Tree:
 
 
 def _edited(old: bytes, tree: Tree, new: bytes) -> Tree:
-    old_lines, new_lines = old.split(b"\n"), new.split(b"\n")
-    old_starts, new_starts = (
-        [0, *accumulate(len(line) + 1 for line in lines)] for lines in (old_lines, new_lines)
-    )
+    old_lines, new_lines = BytesIO(old).readlines(), BytesIO(new).readlines()
+    old_starts, new_starts = ([0, *accumulate(map(len, lines))] for lines in (old_lines, new_lines))
     edited = tree.copy()
     for operation, old_first, old_end, first, end in Indel.opcodes(old_lines, new_lines):
         if operation == "equal":
