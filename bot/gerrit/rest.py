@@ -101,7 +101,10 @@ class Rest:
             return None
         wrong = errors.OutcomeUnknown if writes else errors.GerritError
         if not response.content.startswith(JSON_PREFIX):
-            raise wrong(f"{self.url} does not answer as Gerrit does. Check the URL and its sub-path.")
+            raise wrong(
+                f"{self.url} does not answer as Gerrit does. Check the URL and its sub-path.",
+                response.status_code,
+            )
         try:
             return msgspec.json.decode(response.content.removeprefix(JSON_PREFIX), type=reply)
         except msgspec.DecodeError as error:
