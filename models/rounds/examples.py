@@ -1,0 +1,52 @@
+"""Merged changes as a table of features."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from models.findings import rounds_class
+from models.rounds.features import Features
+from models.rounds.metrics import Floats, Ints
+
+
+@dataclass(frozen=True)
+class Examples:
+    """One project's, in the order of their upload."""
+
+    project: str
+    features: list[str]
+    rows: Floats
+    rounds: Ints
+    created: Ints
+    closed: Ints
+
+    @classmethod
+    def of(cls, project: str, described: Iterable[tuple[Features, int, int, int]]) -> Self:
+        """From the features, rounds, and times of upload and merge of at least one change."""
+        rows, outcomes = [], []
+        for features, *outcome in described:
+            rows.append(np.fromiter(features.values(), float))
+            outcomes.append(outcome)
+        rounds, created, closed = np.array(outcomes).T
+        return cls(project, list(features), np.array(rows), rounds, created, closed)
+
+    def __len__(self) -> int:
+        return len(self.rounds)
+
+    def __getitem__(self, chosen: slice | NDArray[Any]) -> Self:
+        columns = (self.rows, self.rounds, self.created, self.closed)
+        return type(self)(self.project, self.features, *(column[chosen] for column in columns))
+
+    @property
+    def classes(self) -> Ints:
+        return np.array([rounds_class(rounds) for rounds in self.rounds.tolist()], np.int64)
+
+    def closed_before(self, time: int) -> Self:
+        return self[self.closed < time]
+
+    def only(self, features: Sequence[str]) -> Self:
+        columns = [self.features.index(feature) for feature in features]
+        return replace(self, features=list(features), rows=self.rows[:, columns])
