@@ -1,0 +1,1 @@
+"""Open changes, in the order in which a reviewer does best to open them."""
