@@ -113,7 +113,7 @@ def calibrate(scores: Floats, classes: Ints, weights: Floats) -> Calibration:
 def _curve(scores: Floats, happened: Any, weights: Floats) -> Curve:
     """Half a change of each outcome is added, so that a class never seen is unlikely but not impossible."""
     middle = float(np.mean(scores)) if len(scores) else 0.0
-    fitted = LogisticRegression(C=10).fit(
+    fitted = LogisticRegression(alpha=0.1).fit(
         np.append(scores, [middle, middle])[:, None],
         np.append(happened, [0, 1]),
         np.append(weights, [0.5, 0.5]),
