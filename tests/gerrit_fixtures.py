@@ -2,6 +2,7 @@
 
 import itertools
 import os
+from pathlib import Path
 
 import pytest
 
@@ -11,6 +12,7 @@ from bot.demo.gerrit_jars import missing_tools
 
 VERSIONS = os.environ.get("ROUNDZERO_GERRIT_VERSIONS", LATEST).replace(",", " ").split()
 JARS = cache_dir() / "gerrit"  # Found at import, before the tests move the cache.
+PLUGIN = Path(__file__).parent.parent / "deploy" / "checks-plugin" / "roundzero.js"
 _numbers = itertools.count(1)
 
 
@@ -25,8 +27,9 @@ def gerrit_version(request):
 def site(gerrit_version, tmp_path_factory):
     """Under a sub-path, so that every test covers that."""
     folder = tmp_path_factory.mktemp("gerrit")
-    with ThrowawayGerrit(folder, gerrit_version, ssh=True, sub_path="/r", jars=JARS) as started:
-        yield started
+    gerrit = ThrowawayGerrit(folder, gerrit_version, ssh=True, sub_path="/r", plugins=[PLUGIN], jars=JARS)
+    with gerrit:
+        yield gerrit
 
 
 @pytest.fixture(scope="session")
