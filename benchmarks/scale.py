@@ -46,10 +46,10 @@ def main(changes: int, folder: Path) -> None:
     small, large = costs
     click.echo(f"| Command | {changes:,} changes | {changes * 10:,} changes | Ratio |\n|---|---|---|---|")
     for name in small:
-        costs = (
+        cells = (
             f"{cost.seconds:.1f} s, {cost.peak_bytes / 1e9:.1f} GB" for cost in (small[name], large[name])
         )
-        click.echo(f"| {name} | {' | '.join(costs)} | {large[name].seconds / small[name].seconds:.1f} |")
+        click.echo(f"| {name} | {' | '.join(cells)} | {large[name].seconds / small[name].seconds:.1f} |")
 
 
 if __name__ == "__main__":

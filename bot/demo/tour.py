@@ -18,7 +18,7 @@ from models.bundle import Bundle, prepare_folder
 from models.errors import UserError
 from models.history import BOT_TAG
 lazy from bot.demo.gerrit import ThrowawayGerrit
-lazy from bot.service.daemon import serve_once
+lazy from bot.service.once import serve_once
 
 _MINUTES = 0.3
 _SHARE_LEARNED = 0.8

@@ -1,5 +1,6 @@
 """A git repository: its commands and its objects."""
 
+import os
 import subprocess
 import tempfile
 import threading
@@ -130,6 +131,8 @@ class Repository:
 
     def _start(self, *arguments: str, stdin: BinaryIO | int, env: Mapping[str, str] | None = None) -> Any:
         """The process ends with the last reference to it."""
+        if not os.access(self.path, os.X_OK):  # GitPython would run git in the current folder instead.
+            raise GitError(f"Cannot enter {self.path}. Check that it exists and is yours to read.")
         # GitPython's own readers of objects need git 2.52, which many servers lack.
         return self._git.execute(
             ["git", *arguments], istream=stdin, env={**self._environment, **(env or {})}, as_process=True
