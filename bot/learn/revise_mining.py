@@ -1,0 +1,159 @@
+"""What past changes teach about suggestions: a project's lore, and which candidates its authors made."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bot.learn.mining import map_changes, mine
+from bot.source import Source
+from models.change_code import ChangeCode
+from models.findings import Trigger
+from models.history import BOT_TAG, Change, Comment
+from models.revise.candidates import Candidate, gather, is_in_place
+from models.revise.experience import Outcome
+from models.revise.features import describe
+from models.revise.lore import Lore, Rule, recurring, rewrites
+from models.revise.made import Sequel
+from models.revise.proposers import PROPOSERS
+from models.revise.ranker import Finalists
+from models.revise.requests import as_of_comment, is_about_code, is_request
+from models.revise.reviser import Reviser
+from models.revise.shortlist import SIZE, shortlist
+from models.revise.site import Site, comment_site, upload_sites
+
+_STYLE_CHANGES, _STYLE_FILES = 250, 3
+_MOST_REWORKED = 3000  # changes of a project that are read for rewrites
+_MOST_FILES = 20  # A larger upload is mostly a sweep by a tool.
+_MOST_ROUNDS = 3
+
+
+class Lesson(NamedTuple):
+    trigger: Trigger
+    outcome: Outcome | None
+    finalists: Finalists | None  # only in held-out history
+
+
+def learn_lore(source: Source, times: Sequence[int]) -> list[Lore]:
+    """As it stood before each of the times."""
+    merged = [change for change in source.changes if change.status == "merged"]
+    reworked = [change for change in merged if change.rounds > 1][-_MOST_REWORKED:]
+    rules = list(zip(reworked, mine("rewrites", source, reworked, rewrites, list[Rule]), strict=True))
+    samples = [[c for c in merged if (c.closed or 0) < time][-_STYLE_CHANGES:] for time in times]
+    sampled = list({change.number: change for sample in samples for change in sample}.values())
+    forms = dict(
+        zip((c.number for c in sampled), mine("styles", source, sampled, _room, list[str]), strict=True)
+    )
+    return [
+        Lore(
+            dict(Counter(form for change in sample for form in forms[change.number])),
+            recurring((c.closed, rule) for c, own in rules if c.closed and c.closed < time for rule in own),
+        )
+        for time, sample in zip(times, samples, strict=True)
+    ]
+
+
+def _room(code: ChangeCode) -> list[str]:
+    """The forms of edit that the merged code would still allow."""
+    last = code.change.patch_sets[-1]
+    if last.number not in code.patches:
+        return []
+    upload = code.upload(last)
+    few = replace(upload.patch, java=dict(list(upload.patch.java.items())[:_STYLE_FILES]))
+    sites = upload_sites(replace(upload, patch=few), Lore())
+    proposals = ((site, p) for site in sites for propose in PROPOSERS.values() for p in propose(site))
+    return sorted({proposal.form for site, proposal in proposals if is_in_place(site, proposal)})
+
+
+@dataclass(frozen=True)
+class Teacher:
+    """Replays one closed change. With a reviser's files, it also draws up the shortlists."""
+
+    lore: Lore
+    uploads: frozenset[int]  # the changes whose uploads are replayed, not just their comments
+    files: tuple[tuple[str, bytes], ...] = ()
+
+    def lessons(self, description: str, source: Source, changes: Sequence[Change]) -> list[Lesson]:
+        return [lesson for own in map_changes(description, source, changes, self) for lesson in own]
+
+    def __call__(self, code: ChangeCode) -> list[Lesson]:
+        sequels: dict[tuple[int, str], Sequel] = {}
+        occasions = [
+            *self._comments(code),
+            *(self._uploads(code) if code.change.number in self.uploads else ()),
+        ]
+        return [self._lesson(code, sites, sequels) for sites in occasions if sites]
+
+    def _comments(self, code: ChangeCode) -> Iterator[list[Site]]:
+        patch_sets = {p.number: p for p in code.change.patch_sets if p.number in code.patches}
+        for comment in teaching_comments(code.change):
+            if comment.patch_set in patch_sets:
+                upload = as_of_comment(code.upload(patch_sets[comment.patch_set]), code.change, comment)
+                if site := comment_site(upload, comment, self.lore):
+                    yield [site]
+
+    def _uploads(self, code: ChangeCode) -> Iterator[list[Site]]:
+        seen: set[str | None] = set()
+        for patch_set in code.change.reworks[:_MOST_ROUNDS]:
+            patch = code.patches.get(patch_set.number)
+            if patch and len(patch.java) <= _MOST_FILES and not code.change.revert_of:
+                fresh = {path: file for path, file in patch.java.items() if file.new_blob not in seen}
+                seen.update(file.new_blob for file in fresh.values())
+                upload = code.upload(patch_set)
+                yield upload_sites(upload, self.lore) if fresh else []
+
+    def _lesson(self, code: ChangeCode, sites: list[Site], sequels: dict[tuple[int, str], Sequel]) -> Lesson:
+        change, trigger = code.change, sites[0].trigger
+        number = sites[0].upload.patch_set.number if sites[0].upload.patch_set else 0
+
+        def judge(candidates: Sequence[Candidate]) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+            for path in {c.site.change.path for c in candidates} - {p for n, p in sequels if n == number}:
+                sequels[number, path] = Sequel(code, number, path)
+            made = [sequels[number, c.site.change.path].holds(c.edit) for c in candidates]
+            posts = [c for c in change.comments if c.tag == BOT_TAG and c.patch_set <= number]
+            return np.array(made), np.array([any(_is_on(post, c) for post in posts) for c in candidates])
+
+        gathered = [candidate for site in sites for candidate in gather(site)]
+        outcome = (
+            Outcome(describe(gathered), *judge(gathered), change.number, change.closed or 0)
+            if gathered
+            else None
+        )
+        reviser = _reviser(self.files) if self.files else None
+        listed = reviser and shortlist(sites, gathered, reviser.ranking.screens[trigger], reviser.editor)
+        if not (reviser and listed):
+            return Lesson(trigger, outcome, None)
+        remark = sites[0].remark
+        offers = is_request(change, remark.comment) if remark else SIZE
+        fingerprints = [reviser.suggestion(candidate, 0).fingerprint for candidate in listed.candidates]
+        where = (code.project, change.number)
+        finalists = Finalists(
+            listed.odds, listed.table, *judge(listed.candidates), fingerprints, where, int(offers)
+        )
+        return Lesson(trigger, outcome, finalists)
+
+
+def teaching_comments(change: Change) -> list[Comment]:
+    """The requests, and the first comments of all other threads."""
+    return [
+        c for c in change.comments if is_about_code(change, c) and (not c.parent or is_request(change, c))
+    ]
+
+
+def _is_on(post: Comment, candidate: Candidate) -> bool:
+    site, edit = candidate.site, candidate.edit
+    first, last = (post.range.start_line, post.range.end_line) if post.range else (post.line, post.line)
+    return (
+        post.path == site.change.path
+        and first <= site.file.line_of(edit.end)
+        and site.file.line_of(edit.start) <= last
+    )
+
+
+@lru_cache(maxsize=1)
+def _reviser(files: tuple[tuple[str, bytes], ...]) -> Reviser:
+    return Reviser.load(dict(files))

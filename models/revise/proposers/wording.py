@@ -1,0 +1,103 @@
+"""The words of Java comments and of strings."""
+
+import re
+from collections.abc import Iterator
+
+from rapidfuzz import fuzz, process
+from rapidfuzz.distance import DamerauLevenshtein
+
+from models.java.splice import Splice
+from models.java.tokens import Token
+from models.revise.proposal import Kind, Proposal, insert
+from models.revise.proposers.quoted import fit_text
+from models.revise.site import Site
+
+SUBSTITUTE = Kind("substitute", "Replace {}.", r"s/|->|=>")
+REWORD = Kind("reword", "Use the wording that the comment gives.", r"typo|should be|say|word|maybe|mean")
+SPELL = Kind("spell", "Write `{}`.", r"typo|spell|should be")
+PUNCTUATE = Kind("punctuate", "End the sentence with a full stop.", r"period|full stop|\bdot\b|punct")
+CAPITALISE = Kind("capitalise", "Write `{}`.", r"capital|upper|lower|case")
+APPEND = Kind("append-comment", "Add the comment `{}`.", r"add|missing|need")
+_PIECE = re.compile(rb"[\w$\x80-\xff]+|[^\s*/]")
+_WORD = re.compile(rb"\d+(?:\.\d+)+|[A-Za-z]{2,}")
+
+
+def propose(site: Site) -> Iterator[Proposal]:
+    if not (remark := site.remark):
+        return
+    start, end = site.file.span_of_lines(site.lines[0], site.lines[-1])
+    for old, new in remark.substitutions:
+        found = re.compile(rb"\s+".join(map(re.escape, old.encode().split()))).finditer(
+            site.file.source, start, end
+        )
+        for match in list(found)[:3]:
+            eats_space = not new and site.file.source[match.end() : match.end() + 1] == b" "
+            splice = Splice(match.start(), match.end() + eats_space, new)
+            yield Proposal(
+                SUBSTITUTE, [splice], subject=f"`{old}` with `{new}`" if new else f"`{old}` with nothing"
+            )
+    for marker in re.findall(r"(?m)// ?\S.*?(?=[`\"]|$)", remark.text)[:1]:
+        yield Proposal(
+            APPEND, [insert(start + len(site.file.source[start:end].rstrip()), f" {marker}")], "", marker
+        )
+    for node in site.nodes("block_comment", "line_comment", "string_fragment")[:3]:
+        span = max(start, node.start_byte), min(end, node.end_byte)
+        yield from _words(site, *span, node.type)
+        yield from _phrases(site, node.start_byte, node.end_byte, node.type)
+
+
+def _pieces(text: bytes, start: int = 0, end: int | None = None) -> list[Token]:
+    found = _PIECE.finditer(text, start, len(text) if end is None else end)
+    return [Token(match[0].decode(errors="replace"), *match.span(), "comment") for match in found]
+
+
+def _words(site: Site, start: int, end: int, where: str) -> Iterator[Proposal]:
+    if not (remark := site.remark):
+        return
+    words = list(_WORD.finditer(site.file.source, start, end))[:40]
+    here = {match[0].decode() for match in words}
+    offered = [
+        word
+        for word in dict.fromkeys(map(bytes.decode, _WORD.findall(remark.text.encode())))
+        if word not in here
+    ]
+    for match in words:
+        old = match[0].decode()
+        is_selected = match.span() == site.selection
+        near = process.extract(old, offered, scorer=DamerauLevenshtein.normalized_similarity, limit=2)
+        for new, likeness, _ in near:
+            if likeness >= (0.3 if is_selected or old[0].isdigit() else 0.7) and (
+                new.lower() != old.lower() or len(offered) < 4
+            ):
+                yield Proposal(
+                    SPELL,
+                    [Splice(*match.span(), new)],
+                    "number" if old[0].isdigit() else where,
+                    new,
+                    likeness,
+                )
+        if remark.says(CAPITALISE.cue) and (is_selected or match is words[0]):
+            new = old[0].swapcase() + old[1:]
+            yield Proposal(CAPITALISE, [Splice(*match.span(), new)], where, new)
+    if words and remark.says(PUNCTUATE.cue):
+        yield Proposal(PUNCTUATE, [insert(_pieces(site.file.source, start, end)[-1].end, ".")], where)
+
+
+def _phrases(site: Site, start: int, end: int, where: str) -> Iterator[Proposal]:
+    first, last = site.file.span_of_lines(max(site.lines[0] - 1, 1), site.lines[-1] + 1)
+    near = _pieces(site.file.source, max(start, first), min(end, last))[:60]
+    spot_start, spot_end = site.spot
+    selected = [piece for piece in near if spot_start < piece.end and piece.start < spot_end]
+    for quote, how in list(site.remark.quotes.items())[:6] if site.remark and selected else ():
+        quote = " ".join(re.sub(r"(?m)^\s*(/?\*+/?|//)", "", quote).split())
+        if not (pieces := _pieces(quote.encode())) or quote.startswith('"'):
+            continue
+        yield Proposal(REWORD, fit_text(site, selected, quote, pieces), f"{how} for the spot")
+        sizes = range(max(len(pieces) - 3, 1), len(pieces) + 4)
+        spans = [near[at : at + size] for size in sizes for at in range(len(near) - size + 1)]
+        texts = [" ".join(piece.text for piece in span) for span in spans]
+        best = process.extract(
+            " ".join(p.text for p in pieces), texts, scorer=fuzz.ratio, limit=2, score_cutoff=55
+        )
+        for _, likeness, index in best if best and best[0][1] < 100 else ():
+            yield Proposal(REWORD, fit_text(site, spans[index], quote, pieces), how, fit=likeness / 100)

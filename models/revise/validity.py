@@ -1,0 +1,146 @@
+"""Whether an edit may be shown at all."""
+
+from collections.abc import Iterator
+
+from models.java.declarations import Declaration, node_text
+from models.java.faults import faults
+from models.java.file import JavaFile
+from models.java.scope import ALWAYS_IN_SCOPE, Name, mentions, modifiers
+from models.java.splice import apply_splices
+from models.java.tokens import KEYWORDS
+from models.revise.candidates import Candidate
+from models.revise.site import Site
+
+_ACCESS = ("private", "", "protected", "public")
+_VOUCHING = ("idioms", "rules")  # Their methods come from the JDK or from merged code.
+
+
+def objection(candidate: Candidate) -> str | None:
+    """None for a valid edit."""
+    site, edit = candidate.site, candidate.edit
+    splices = candidate.proposal.splices
+    start, end = min(splice.start for splice in splices), max(splice.end for splice in splices)
+    olds = _overlapping(site.file, start, end)
+    if any(declaration.skipped for declaration in olds):
+        return "its declaration is skipped"
+    edited = JavaFile(apply_splices(site.file.source, splices), site.change.path)
+    if edited.problem:
+        return "it does not parse"
+    news = _overlapping(edited, start, end + len(edited.source) - len(site.file.source))
+    words = dict.fromkeys(w for w in (*edit.removed, *edit.added) if w.isidentifier() and w not in KEYWORDS)
+    objections = (
+        _of_change(site, olds, news, edited),
+        (f"`{word}` {fault}" for word in words if (fault := _of_name(candidate, Name(edited, word)))),
+        _of_callers(site, olds, news),
+        iter(faults(edited, news) - faults(site.file, olds)),
+    )
+    return next((text for found in objections for text in found), None)
+
+
+def _overlapping(file: JavaFile, start: int, end: int) -> list[Declaration]:
+    return [d for d in file.declarations.values() if start <= d.end and d.start <= end]
+
+
+def _of_change(
+    site: Site, olds: list[Declaration], news: list[Declaration], edited: JavaFile
+) -> Iterator[str]:
+    methods = [(d, site.change.bases.get(d.key)) for d in olds if d.kind == "method"]
+    if not site.remark and any(base and base.same_code(method) for method, base in methods):
+        yield "the change only moved this method"
+    pairs = ((old, site.change.bases.get(old.key)) for old in olds if old.kind != "imports")
+    restored = (
+        base and not base.same_code(old) and base.same_code(new) for old, base in pairs for new in news
+    )
+    if any(restored) or edited.source.split() == site.change.before.source.split():
+        yield "it only undoes the change"
+
+
+def _of_name(candidate: Candidate, name: Name) -> str | None:
+    site = candidate.site
+    before = site.name(name.text)
+    unknown = name.unresolved - before.unresolved
+    if len(name.definitions) < len(before.definitions):
+        lost_member = any(d.is_member for d in before.definitions) and not name.definitions
+        if unknown or (lost_member and name.uses) or _still_used_there(before, name):
+            return "is still used"
+    if unknown - {"member"} and name.text not in ALWAYS_IN_SCOPE and not _is_neighbour(site, name.text):
+        return "is not in scope"
+    if "member" in unknown and not (candidate.source in _VOUCHING or _is_attested(site, name.text)):
+        return "may not exist"
+    if _clashes(name) > _clashes(before):
+        return "is already defined"
+    return None
+
+
+def _still_used_there(before: Name, after: Name) -> bool:
+    """A use that has lost its local variable would silently mean the field of that name."""
+
+    def of_members(name: Name) -> int:
+        return sum(bool((d := name.resolve(node)) and d.is_member) for node, _ in name.uses)
+
+    return of_members(after) > of_members(before)
+
+
+def _clashes(name: Name) -> int:
+    variables = [d for d in name.definitions if d.owner.type != "method_declaration"]
+    return sum(
+        one != other and one.is_local == other.is_local and one.start <= other.name.start_byte < one.end
+        for one in variables
+        for other in variables
+    )
+
+
+def _is_neighbour(site: Site, name: str) -> bool:
+    """A class of the same package needs no import."""
+    folder = site.change.path[: site.change.path.rfind("/") + 1]
+    neighbour = site.upload.patch.java.get(f"{folder}{name}.java")
+    return bool(neighbour and neighbour.new_blob)
+
+
+def _is_attested(site: Site, name: str) -> bool:
+    return site.spells(name) or bool(site.remark and name in site.remark.words)
+
+
+def _of_callers(site: Site, olds: list[Declaration], news: list[Declaration]) -> Iterator[str]:
+    for old in olds:
+        if old.kind in ("imports", "initializer") or any(_serves_for(new, old) for new in news):
+            continue
+        present = modifiers(old.node)
+        kept = next((new for new in news if new.name == old.name), None)
+        if kept and _signature(kept) != _signature(old) and old.kind == "method" and site.name(old.name).uses:
+            yield "a call would have to change too"
+        elif "@Override" in present and news and not (kept and _signature(kept) == _signature(old)):
+            yield "it overrides a method"
+        elif old.kind == "type" and not old.key[0] and not kept:
+            yield "the file would have to be renamed"
+        elif "private" not in present and "@Test" not in present and _may_be_used_elsewhere(site, old, kept):
+            yield "another file may use it"
+
+
+def _signature(declaration: Declaration) -> tuple[str, ...]:
+    returned = "".join(node_text(declaration.node.child_by_field_name("type")).split())
+    return *declaration.key[1:3], "".join(declaration.key[3].split()), returned
+
+
+def _access(declaration: Declaration) -> int:
+    parent, present = declaration.node.parent, modifiers(declaration.node)
+    usual = "public" if parent and parent.type == "interface_body" else ""
+    return _ACCESS.index(next((word for word in _ACCESS if word in present), usual))
+
+
+def _serves_for(new: Declaration, old: Declaration) -> bool:
+    return _signature(new) == _signature(old) and _access(new) >= _access(old)
+
+
+def _may_be_used_elsewhere(site: Site, old: Declaration, kept: Declaration | None) -> bool:
+    """Only the files of this change can use what it adds, or what it has just opened up."""
+    base = site.change.bases.get(old.key)
+    if base and base.name == old.name and _access(base) and not (kept and _serves_for(kept, base)):
+        return True
+    stays_in_package = kept is not None and _signature(kept) == _signature(old) and _access(kept) > 0
+    package = site.change.path.rpartition("/")[0].split("/")[-2:]
+    return any(
+        mentions(file.after.source, old.name)
+        for path, file in site.upload.patch.java.items()
+        if path != site.change.path and not (stays_in_package and path.split("/")[-3:-1] == package)
+    )
