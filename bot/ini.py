@@ -66,6 +66,16 @@ def unquoted(text: str) -> str:
     return text[1:-1] if re.fullmatch(_QUOTED, text) else text
 
 
+def quoted_value(text: str) -> str:
+    """What to write so that `text` is read back."""
+    if not re.search(r"\s|^[#;\"'“‘]", text):
+        return text
+    for opening, closing in ('""', "''", "“”"):
+        if closing not in text:
+            return f"{opening}{text}{closing}"
+    raise UserError("That value holds every kind of quote, and cannot stand in a config file.")
+
+
 def _value(text: str, kind: Any, folder: Path) -> object:
     if type(None) in get_args(kind):
         kind = get_args(kind)[0]

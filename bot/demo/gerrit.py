@@ -109,6 +109,11 @@ class ThrowawayGerrit:
         )
         return user
 
+    def add_ssh_key(self, user: User, public_key: str) -> None:
+        url, account = f"{self.url}/a/accounts/self/sshkeys", (user.name.encode(), user.password.encode())
+        headers = {"Content-Type": "text/plain"}
+        requests.post(url, public_key, auth=account, headers=headers, timeout=60).raise_for_status()
+
     def add_project(self, name: str, files: Files | None = None) -> str:
         """Its branch main holds `files`, or an empty commit."""
         self.admin.gerrit.put(project_path(name), {"branches": ["main"], "create_empty_commit": True})

@@ -60,16 +60,18 @@ class Mirror(Store):
         with self._locked():
             return Source.read(self.project, self.repository, self.cache)
 
+    def offered(self) -> int:
+        """How many changes the site would let git fetch."""
+        with self._readable():
+            return len(metas(self._list_remote()[0]))
+
     def sync(self) -> bool:
         """Brings all branches and changes up to date. True if something was withdrawn."""
         withdrawals = self.withdrawals
         with self._readable(), progress(f"Fetching {self.project}"):
             remote, head = self._list_remote()
             local = self.repository.refs()
-            offered = metas(remote)
-            if not offered and self.site.has_changes(self.project):
-                raise HiddenRefs(self.project)
-            unwanted = self._unwanted(offered, metas(local))
+            unwanted = self._unwanted(metas(remote), metas(local))
             wanted = {ref: tip for ref, tip in remote.items() if _number(ref) not in unwanted}
             if wanted != local:
                 moved = {_number(ref) for ref, tip in wanted.items() if local.get(ref) != tip} - {0}
@@ -129,6 +131,10 @@ class Mirror(Store):
         listing = self._talk("ls-remote", "--symref", self.site.git_url(self.project))
         head = re.search(r"^ref: (\S+)\tHEAD$", listing, re.MULTILINE)
         found = re.findall(r"^(\w+)\t(refs/(?:heads/|changes/\d\d/\d+/)\S+)$", listing, re.MULTILINE)
+        if not any(ref.endswith("/meta") and _number(ref) for _, ref in found) and self.site.has_changes(
+            self.project
+        ):
+            raise HiddenRefs(self.project)
         return {ref: tip for tip, ref in found}, head[1] if head else ""
 
     def _fetch(self, refspecs: list[str], known: list[str]) -> None:
