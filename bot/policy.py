@@ -19,7 +19,7 @@ _GENERATED_FOLDER = re.compile(r"(^|/)(generated|generated-sources|src-gen|gen-s
 _GENERATED_HEADER = re.compile(rb"(?i)generated (by|from|file|code)|auto-?generated|@generated|do not edit")
 _GENERATED_TYPE = re.compile(rb"^@(\w+\.)*Generated\b", re.MULTILINE)
 _END_OF_HEADER = re.compile(
-    rb"^(import|public|final|abstract|class|interface|enum|record)\b|^package .*", re.M
+    rb"^(import|public|final|abstract|class|interface|enum|record)\b|^package .*", re.MULTILINE
 )
 
 

@@ -15,7 +15,8 @@ _ESTIMATE = re.compile(
 _REASON = re.compile(r"^\* (More|Fewer) rounds: (.*?)\.(?: \*(.+)\*)?$", re.MULTILINE)
 _REVIEWERS = re.compile(rf"^{REVIEWED_BY}(.*)", re.MULTILINE)
 _SUGGESTION = re.compile(
-    r"(?P<why>[^\n]*)\n\n```suggestion\n(?P<replacement>.*?\n)```\n\nConfidence (?:under 1|(?P<percent>\d+))%",
+    r"(?P<why>[^\n]*)\n\n```suggestion\n(?P<replacement>.*?\n)```\n\n"
+    r"Confidence (?:under 1|(?P<percent>\d+))%",
     re.DOTALL,
 )
 _CODE_OR_ESCAPE = re.compile(r"\\(.)|`[^`]+`")
@@ -56,7 +57,7 @@ def posted_estimate(change: ChangeInfo) -> PostedEstimate | None:
     for message in change.messages:
         if message.tag == BOT_TAG and (estimate := parse_estimate(message.message)):
             people = re.findall(r"\d+", "".join(_REVIEWERS.findall(message.message)))
-            return PostedEstimate(estimate, message.patch_set, tuple(map(int, people)))
+            return PostedEstimate(estimate, message.revision_number, tuple(map(int, people)))
     return None
 
 

@@ -4,6 +4,7 @@ import re
 import textwrap
 from collections.abc import Sequence
 
+from bot.report.numbers import counted
 from models.findings import Estimate, Reason, Suggestion
 from models.rounds.wording import chances, headline
 
@@ -23,6 +24,7 @@ HELP = f"""{ANSWER}these are the commands, each on a line of its own.
 * `/roundzero stop` silences this change, and `/roundzero start` undoes that.
 * `/roundzero optout` silences all your changes, and `/roundzero optin` undoes that."""
 _FOOTER = "Reply `/roundzero suggest` for {}suggestions, or `/roundzero stop` to silence this change."
+_CONFIDENCE = "Confidence is the chance that an author here would make the edit."
 _CODE_OR_MARK = re.compile(r"(?<!`)`[^`]+`(?!`)|([\\`*_\[\]~|])")
 
 
@@ -43,17 +45,19 @@ def estimate_text(estimate: Estimate, reviewers: Sequence[int] = ()) -> str:
     )
 
 
-def review_text(estimate: str, suggestions: int, notices: Sequence[str] = (), *, java: bool = True) -> str:
+def review_text(estimate: str, notices: Sequence[str], java: bool, suggestions: int) -> str:
     """The message of an unasked review. `estimate` is empty after the first."""
-    counted = _count(suggestions) + ONE_CLICK if suggestions else ""
+    if not estimate and not suggestions:
+        return ""
+    found = counted(suggestions, "suggestion") + ONE_CLICK if suggestions else ""
     footer = _FOOTER.format("more " if suggestions else "") if estimate and java else ""
-    return _paragraphs(estimate, _notices(notices), f"{counted} {footer}".strip())
+    return _paragraphs(estimate, _notices(notices), f"{found} {footer}".strip())
 
 
-def answer_text(estimate: str, suggestions: int, earlier: int, notices: Sequence[str] = ()) -> str:
+def answer_text(estimate: str, notices: Sequence[str], earlier: int, suggestions: int) -> str:
     """The message that answers `/roundzero suggest`, after `earlier` suggestions on that patch set."""
     if suggestions:
-        found = f"{_count(suggestions)}. The confidence is the chance that an author here makes that edit."
+        found = f"{counted(suggestions, 'suggestion')}. {_CONFIDENCE}"
     else:
         found = f"no suggestions for this patch set{f' beyond the {earlier} above' if earlier else ''}."
     return _paragraphs(ANSWER + found, _notices(notices), estimate)
@@ -92,10 +96,6 @@ def _reason(reason: Reason) -> str:
 def _notices(notices: Sequence[str]) -> str:
     more = len(notices) - MAX_NOTICES
     return " ".join([*map(escape, notices[:MAX_NOTICES]), *[f"Skipped {more:,} more."] * (more > 0)])
-
-
-def _count(suggestions: int) -> str:
-    return f"{suggestions} suggestion{'s' * (suggestions != 1)}"
 
 
 def _percent(share: float) -> str:

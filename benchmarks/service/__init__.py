@@ -1,0 +1,1 @@
+"""The bot on a real Gerrit: under faults, at scale, and on real changes."""
