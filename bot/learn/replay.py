@@ -19,7 +19,7 @@ from models.errors import UserError
 from models.findings import DEFAULT_PRECISION, Trigger
 from models.history import Change, Comment, PatchSet
 from models.revise.made import made
-from models.revise.requests import is_request
+from models.revise.requests import as_of_comment, is_request
 
 _SHOWN_IN_REPORT = 0.1  # Below this confidence nobody asks what the author did instead.
 
@@ -96,8 +96,11 @@ def _replay(bundle: Bundle, settings: ProjectSettings, code: ChangeCode) -> Repl
         wanted = partial(policy.wants, upload)
         if comment is None:
             suggestions = review_code(upload, bundle, wanted=wanted).suggestions
+        elif wanted(comment.path):
+            upload = as_of_comment(upload, code.change, comment)
+            suggestions = review_comment(upload, comment, bundle).suggestions
         else:
-            suggestions = review_comment(upload, comment, bundle).suggestions if wanted(comment.path) else ()
+            continue
         chosen = policy.choose(upload, trigger, suggestions, shown)
         shown += [Shown(patch_set.number, suggestion) for suggestion in chosen]
         fingerprints = {suggestion.fingerprint for suggestion in chosen}
