@@ -7,8 +7,8 @@ from bot.config import Config, load_config
 from bot.gerrit.client import Gerrit
 from bot.gerrit.trust import Trust
 from bot.git.repository import Repository
-from bot.locate import gerrit_of_clone, site_of_url
 from models.errors import UserError
+lazy from bot.locate import gerrit_of_clone, site_of_url
 
 
 @dataclass(frozen=True)

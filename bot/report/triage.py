@@ -9,6 +9,7 @@ from typing import Any
 
 import msgspec
 from rich.console import Console
+from rich.segment import Segments
 from rich.text import Text
 
 from bot.report.terminal import plain
@@ -45,7 +46,8 @@ def show_table(console: Console, rows: Sequence[Row]) -> None:
             people = names and f"reviewed before by {names}"
             for line in filter(None, (_top_reason(row), people, f"{row.url}  {_byline(row)}")):
                 table.append(f"\n{'':8}{plain(line)}", "dim")
-    console.print(table, soft_wrap=True)
+    # Rendered as it is, since laying out thousands of lines takes rich a fifth of a second.
+    console.print(Segments(table.render(console, end="\n")), crop=False)
 
 
 def as_json(rows: Sequence[Row]) -> str:
@@ -82,8 +84,13 @@ def _age(row: Row) -> str:
 
 
 def _byline(row: Row) -> str:
-    later = f", round {row.rounds_so_far}" if row.rounds_so_far > 1 else ""
-    return f"by {row.owner}{later}" + (f", stacked on {row.parent}" if row.parent else "")
+    parts = {
+        f"by {row.owner}": True,
+        f"for {row.branch}": row.branch not in ("main", "master"),
+        f"round {row.rounds_so_far}": row.rounds_so_far > 1,
+        f"stacked on {row.parent}": row.parent is not None,
+    }
+    return ", ".join(part for part, is_news in parts.items() if is_news)
 
 
 def _top_reason(row: Row) -> str:

@@ -78,7 +78,7 @@ def test_a_stack_holds_after_its_parent_is_reworked(triage, project, owner, bot_
 def test_failing_and_voted_changes_stand_apart(triage, site, project, owner, reviewer):
     values = {"-1": "Fails", " 0": "No score", "+1": "Verified"}
     site.admin.gerrit.put(
-        f"{project_path(project)}/labels/Verified", {"values": values, "function": "NO_BLOCK"}
+        f"{project_path(project)}/labels/Verified", {"values": values, "function": "NoBlock"}
     )
     rule = {"global:Registered-Users": {"action": "ALLOW", "min": -1, "max": 1}}
     rights = {"refs/heads/*": {"permissions": {"label-Verified": {"rules": rule}}}}
