@@ -37,7 +37,15 @@ _SETTINGS = {
     "plugins.checkFrequency": "0",
     "receive.timeout": "10min",
 }
-_DEVELOPER_RIGHTS = ("push", "create", "delete", "submit", "forgeCommitter", "forgeServerAsCommitter")
+_DEVELOPER_RIGHTS = (
+    "revert",
+    "push",
+    "create",
+    "delete",
+    "submit",
+    "forgeCommitter",
+    "forgeServerAsCommitter",
+)
 
 
 class ThrowawayGerrit:

@@ -56,4 +56,4 @@ def _answers(gerrit: Gerrit) -> bool | None:
 def _project(place: str) -> str | None:
     place = re.sub(r"^/a(?:/|$)", "/", place).strip("/")
     page = next((match for pattern in _PAGES if (match := re.fullmatch(pattern, unquote(place)))), None)
-    return (page[1] if page else project_in(place)) or None
+    return project_in(page[1] if page else place) or None  # Some pages encode the name twice.

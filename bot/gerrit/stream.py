@@ -112,12 +112,12 @@ def open_stream(settings: StreamSettings) -> Iterator[paramiko.Channel]:
         except (LookupError, paramiko.BadHostKeyException) as error:
             state = "is not in" if isinstance(error, LookupError) else "differs from the one in"
             raise StreamError(
-                f"The host key of {place} {state} {settings.known_hosts}. Compare it with the one on Gerrit's "
-                f"settings page, and add it: ssh-keyscan -p {settings.port} {settings.host}"
+                f"The host key of {place} {state} {settings.known_hosts}. Check it with Gerrit's "
+                f"admin, and add it: ssh-keyscan -p {settings.port} {settings.host}"
             ) from None
         except paramiko.AuthenticationException:
             raise StreamError(
-                f"Gerrit refused the key {settings.key_file}. Add its public half to {settings.username}'s SSH keys."
+                f"Gerrit refused the key {settings.key_file}. Add its public half to the account's SSH keys."
             ) from None
         except (OSError, EOFError, paramiko.SSHException) as error:
             raise StreamError(f"No SSH connection to {place}. Check [stream] host and port.") from error

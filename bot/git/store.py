@@ -85,7 +85,7 @@ class Store:
     def _create(self) -> None:
         self._remove()
         self.repository.path.mkdir()
-        self.repository.run("init", "--bare", "--quiet", "--template=")
+        self.repository.run("init", "--bare", "--quiet")
         for key, value in _SETTINGS.items():
             self.repository.run("config", "--local", key, value)
         write_whole(self._name, self.project.encode())
