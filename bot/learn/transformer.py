@@ -13,6 +13,7 @@ from typing import Any
 import msgspec
 import torch
 
+from bot.learn.allocator import keep_freed_memory
 from bot.learn.examples import mine_examples
 from bot.learn.workers import share, worker_count
 from bot.progress import progress
@@ -62,6 +63,7 @@ def train_on(
     )
     job = Job(files, examples, held_out, 60 * minutes, size.batch_tokens, resumed)
     share(job)
+    keep_freed_memory()
     with progress("Training the Transformer", 1) as report:
         model, record = fit(job, report, checkpoint.write)
     checkpoint.path.unlink(missing_ok=True)

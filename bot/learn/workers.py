@@ -8,6 +8,7 @@ from datetime import timedelta
 lazy import torch
 lazy from torch import distributed
 
+from bot.learn.allocator import keep_freed_memory
 lazy from models.revise.transformer.training import Job, fit
 
 _PATIENCE = timedelta(days=7)  # The others wait while the first reads and mines.
@@ -29,6 +30,7 @@ def training_group() -> Iterator[bool]:
         share(None)
     else:
         while job := share(None):
+            keep_freed_memory()
             fit(job)
         yield False
     distributed.destroy_process_group()

@@ -88,5 +88,5 @@ def _slid(old: Sequence[str], hunk: Hunk, low: int, high: int) -> Hunk:
         lowest = min(accumulate((BRACKETS.get(word, 0) for word in moved), initial=0))
         return lowest, moved[-1] in {";", "}"}, start == 0 or old[start - 1] in {";", "{", "}", "(", ","}
 
-    start, moved = max(places, key=wholeness) if len(places) > 1 else places[0]
+    start, moved = max(reversed(places), key=wholeness) if len(places) > 1 else places[0]
     return Hunk(start, start + width, moved if hunk.words else ())

@@ -125,7 +125,7 @@ class _Layout:
 
     def _fitted(self, at: int, inherited: str | None) -> str:
         gap, word = inherited or "", self._words[at]
-        if (start := self._line_start(at)) and ("\n" in gap or self._must_break(start, inherited)):
+        if (start := self._line_start(at)) and ("\n" in gap or self._must_break(at, start, inherited)):
             kept = gap.rstrip() + "\n" if "\n" not in gap or word == "}" else gap[: gap.rfind("\n") + 1]
             if self._words[at - 1] == "{":
                 kept = re.sub(r"^\s*\n", "\n", kept)
@@ -151,10 +151,11 @@ class _Layout:
         )
         return re.sub(f"\n{old}(?!\n)", f"\n{new}", gap)
 
-    def _must_break(self, start: LineStart, inherited: str | None) -> bool:
-        if start.block is None:
+    def _must_break(self, at: int, start: LineStart, inherited: str | None) -> bool:
+        shared_its_line = self._words[at - 1] == ";" and self._kept[at - 1] is not None
+        if start.block is None or (inherited is not None and shared_its_line):
             return inherited is None
-        opener, closer = (self._kept[min(at, len(self._words))] for at in start.block)
+        opener, closer = (self._kept[min(brace, len(self._words))] for brace in start.block)
         if opener is None or closer is None or closer <= opener + 1:
             return True
         return "\n" in "".join(self._old_gaps[opener + 1 : closer + 1])

@@ -1,4 +1,7 @@
-"""Windows and scripts, many at a time, as tensors."""
+"""Windows and scripts, many at a time, as tensors.
+
+Sizes are rounded up, because a CPU compiles a bfloat16 kernel for each new size, which takes longer than using it.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Self
@@ -8,6 +11,7 @@ import torch
 from torch import Tensor
 
 from models.revise.transformer.encoding import Encoded
+from models.revise.transformer.grammar import Kind
 from models.revise.transformer.steps import Step
 
 
@@ -19,7 +23,7 @@ class Sources(NamedTuple):
     @classmethod
     def of(cls, sources: Sequence[Encoded], device: torch.device) -> Self:
         lengths = np.array([len(source.table) for source in sources])
-        present = np.arange(lengths.max()) < lengths[:, None]
+        present = np.arange(rounded(int(lengths.max()))) < lengths[:, None]
         table = np.zeros((*present.shape, sources[0].table.shape[1]), np.int64)
         table[present] = np.concatenate([source.table for source in sources])
         code_start = np.array([source.code_start for source in sources])
@@ -27,9 +31,9 @@ class Sources(NamedTuple):
 
 
 class Grid(NamedTuple):
-    """The decoder works on a flat list of steps or beams, with no padding. Attention needs them by source."""
+    """The decoder works on a flat list of steps or beams. Attention needs them in a row for each source."""
 
-    cells: Tensor  # for each, source * width + its place in that source's row
+    cells: Tensor  # for each, source * width + its place in that row
     sources: int
     width: int
 
@@ -46,12 +50,14 @@ class Grid(NamedTuple):
 
 
 class Scripts(NamedTuple):
-    """Known scripts, end to end. A source may have any number of them."""
+    """Known scripts end to end, and then empty ones as padding. A source may have any number."""
 
     kind: Tensor
     value: Tensor
     step: Tensor  # counts from 0 in each script
     grid: Grid
+    length: int  # less the padding
+    writing: dict[Kind, Tensor]  # the steps that write a HEAD or a TAIL, padded with one past the last
 
     @classmethod
     def of(cls, by_source: Sequence[Sequence[Sequence[Step]]], device: torch.device) -> Self:
@@ -59,9 +65,18 @@ class Scripts(NamedTuple):
             [(*step, at) for script in scripts for at, step in enumerate(script)] for scripts in by_source
         ]
         lengths = np.array([len(row) for row in rows])
-        cells = np.flatnonzero(np.arange(lengths.max()) < lengths[:, None])
-        kind, value, step = torch.from_numpy(np.array([step for row in rows for step in row])).to(device).T
-        return cls(kind, value, step, Grid(torch.from_numpy(cells).to(device), len(rows), int(lengths.max())))
+        width, length = 16 * -(-int(lengths.max()) // 16), int(lengths.sum())
+        cells = np.argsort(np.arange(width) >= lengths[:, None], axis=None, kind="stable")[: rounded(length)]
+        steps = np.zeros((len(cells), 3), np.int64)
+        steps[:length] = [step for row in rows for step in row]
+        kind, value, step = torch.from_numpy(steps).to(device).T
+        writing = {}
+        for sort in (Kind.HEAD, Kind.TAIL):
+            found = np.flatnonzero(steps[:, 0] == sort)
+            padded = np.pad(found, (0, rounded(len(found) + 1) - len(found)), constant_values=len(cells))
+            writing[sort] = torch.from_numpy(padded).to(device)
+        grid = Grid(torch.from_numpy(cells).to(device), len(rows), width)
+        return cls(kind, value, step, grid, length, writing)
 
     @property
     def numbers(self) -> Tensor:
@@ -69,13 +84,17 @@ class Scripts(NamedTuple):
         return (self.step == 0).cumsum(0) - 1
 
 
+def rounded(size: int) -> int:
+    """Up to a multiple of 8, with four sizes to each doubling."""
+    unit = max(8, 1 << max(size.bit_length() - 3, 0))
+    return -(-size // unit) * unit
+
+
 def by_length(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
     """Indices in batches of like length, each at most `budget` long in all once padded."""
-    batch: list[int] = []
-    for index in sorted(range(len(lengths)), key=lengths.__getitem__):
-        if batch and (len(batch) + 1) * lengths[index] > budget:
-            yield batch
-            batch = []
-        batch.append(index)
-    if batch:
-        yield batch
+    order = sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True)
+    done = 0
+    while done < len(order):
+        count = max(budget // rounded(lengths[order[done]]), 1)
+        yield order[done : done + count]
+        done += count

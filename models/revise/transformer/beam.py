@@ -5,10 +5,10 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from models.revise.transformer.batches import Grid
+from models.revise.transformer.batches import Grid, rounded
 from models.revise.transformer.grammar import Kind, State
-from models.revise.transformer.layers import attention
-from models.revise.transformer.network import NEVER, Memory, Network
+from models.revise.transformer.layers import NEVER, attention
+from models.revise.transformer.network import Memory, Network
 from models.revise.transformer.steps import Step
 from models.revise.transformer.vocabulary import END, UNKNOWN
 
@@ -82,7 +82,7 @@ def search(
         if (not lockstep or step % _STEPS_BETWEEN_SYNCS == 0) and not alive.any():
             break
         grid = grid._replace(
-            cells=torch.arange(count * k, device=device) if lockstep else alive.nonzero()[:, 0]
+            cells=(~alive).argsort(stable=True)[: None if lockstep else rounded(int(alive.sum()))]
         )
         scores = scores.flatten().where(alive, NEVER)[grid.cells]
         parents, paths = grid.gather(parents), grid.gather(paths)

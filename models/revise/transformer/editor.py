@@ -8,7 +8,6 @@ from weakref import WeakKeyDictionary
 
 import torch
 from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
 
 from models.java.layout import lay_out
 from models.java.splice import Splice, apply_splices
@@ -165,7 +164,9 @@ class Editor:
         for batch in by_length(sizes, _BATCH_POSITIONS):
             with torch.inference_mode():
                 sources = Sources.of([readings[index].source for index in batch], model.device)
-                states = pad_sequence([readings[index].states for index in batch], batch_first=True)
+                known = torch.cat([readings[index].states for index in batch])
+                states = known.new_zeros((*sources.present.shape, known.shape[1]))
+                states[sources.present] = known
                 memory = model.network.remember(sources, states)
             yield model, batch, memory
 

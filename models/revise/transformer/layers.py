@@ -1,4 +1,4 @@
-"""The Transformer's blocks: normalised first, with no biases, and fused attention."""
+"""The Transformer's blocks: normalised first, with no biases."""
 
 from collections.abc import Callable
 
@@ -7,6 +7,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from models.revise.transformer.batches import Grid
+
+NEVER = -1e9  # a log-probability
 
 type Attend = Callable[[Tensor, Tensor], Tensor]  # queries, keys and values side by side
 
@@ -25,7 +27,17 @@ def linear(inputs: int, outputs: int, *, silent: bool = False) -> nn.Linear:
 def attention(queries: Tensor, keys_values: Tensor, heads: int, mask: Tensor | None) -> Tensor:
     """[batch, length, width] in and out."""
     q, k, v = (x.unflatten(-1, (heads, -1)).transpose(1, 2) for x in (queries, *keys_values.chunk(2, dim=-1)))
-    return functional.scaled_dot_product_attention(q, k, v, attn_mask=mask).transpose(1, 2).flatten(2)
+    if q.is_cpu and q.dtype == torch.bfloat16:  # Here the fused kernel takes two to four times as long.
+        scores = (q * q.shape[-1] ** -0.5) @ k.mT
+        read = (scores if mask is None else scores.add_(mask)).softmax(-1) @ v
+    else:
+        read = functional.scaled_dot_product_attention(q, k, v, attn_mask=mask)
+    return read.transpose(1, 2).flatten(2)
+
+
+def as_mask(visible: Tensor, like: Tensor) -> Tensor:
+    """What attention adds to its scores."""
+    return like.new_full(visible.shape, NEVER).masked_fill_(visible, 0)
 
 
 def sinusoids(positions: Tensor, width: int) -> Tensor:
@@ -74,9 +86,9 @@ class DecoderLayer(nn.Module):
         self.query, self.keys_values = linear(width, width), linear(width, 2 * width)
         self.out = linear(width, width, silent=True)
 
-    def forward(self, x: Tensor, attend: Attend, grid: Grid, source: Tensor, present: Tensor) -> Tensor:
+    def forward(self, x: Tensor, attend: Attend, grid: Grid, source: Tensor, mask: Tensor) -> Tensor:
         """All steps or beams of one source are queries to its one set of keys and values, `source`."""
         x = self.own(x, attend)
-        read = attention(grid.spread(self.query(norm(x))), source, self.heads, present[:, None, None])
+        read = attention(grid.spread(self.query(norm(x))), source, self.heads, mask)
         fed: Tensor = self.feed(x + self.out(grid.gather(read)))
         return fed

@@ -28,7 +28,7 @@ class Model:
     def new(cls, shape: Shape, vocabulary: Vocabulary, seed: int = 0) -> Self:
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
-            return cls(vocabulary, Network(shape, vocabulary.starts_word))
+            return cls(vocabulary, Network(shape, len(vocabulary), vocabulary.first_head))
 
     @classmethod
     def load(cls, files: Mapping[str, bytes]) -> Self | None:

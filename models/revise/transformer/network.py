@@ -12,19 +12,19 @@ from models.revise.transformer import encoding
 from models.revise.transformer.batches import Grid, Scripts, Sources
 from models.revise.transformer.grammar import POINTERS, Kind, State, successors
 from models.revise.transformer.layers import (
+    NEVER,
     Attend,
     DecoderLayer,
     EncoderLayer,
+    as_mask,
     attention,
     linear,
     norm,
     sinusoids,
 )
+from models.revise.transformer.pointers import Pointers
 from models.revise.transformer.vocabulary import END
 
-NEVER = -1e9  # a log-probability
-_POINTER_WIDTH = 64
-_DISTANCES, _LEVELS = 24, 5
 _SAME_WORD_BIAS = 4
 
 
@@ -41,33 +41,33 @@ class Memory(NamedTuple):
 
     sources: Sources
     states: Tensor
+    mask: Tensor
     keys_values: list[Tensor]  # by decoder layer
-    pointer_keys: Tensor | None
+    pointer_keys: Tensor
 
 
 class Network(nn.Module):
-    piece_kinds: Tensor
-    piece_bias: Tensor
-    pointers_allowed: Tensor
+    """A step is chosen in two parts, so that training seldom pays for the whole vocabulary.
 
-    def __init__(self, shape: Shape, starts_word: Sequence[bool]) -> None:
+    First come its choices: END, HEAD, TAIL, and each position for each pointer. Then comes the piece, if any.
+    """
+
+    allowed: Tensor
+
+    def __init__(self, shape: Shape, pieces: int, first_head: int) -> None:
         super().__init__()
         self.shape, width = shape, shape.width
-        self.pieces = nn.Parameter(torch.randn(len(starts_word), width) * 0.5)
+        self.pieces = nn.Parameter(torch.randn(pieces, width) * 0.5)
         self.features = nn.Parameter(torch.randn(encoding.FEATURES, width) * 0.2)
         self.kinds = nn.Parameter(torch.randn(len(Kind), width) * 0.5)
         self.neighbours = linear(3 * width, width)
         self.encoder = nn.ModuleList(EncoderLayer(width, shape.heads) for _ in range(shape.encoder_layers))
         self.decoder = nn.ModuleList(DecoderLayer(width, shape.heads) for _ in range(shape.decoder_layers))
         self.to_pieces = linear(width, width)
-        self.pointers = None if shape.whole_method else _Pointers(width)
-
-        kinds = torch.where(torch.tensor(starts_word), Kind.HEAD, Kind.TAIL)
-        kinds[END] = Kind.END
-        allowed = successors() | shape.whole_method
-        self.register_buffer("piece_kinds", kinds, persistent=False)
-        self.register_buffer("piece_bias", ~allowed[:, kinds] * NEVER, persistent=False)
-        self.register_buffer("pointers_allowed", allowed[:, Kind.EVERY :], persistent=False)
+        self.to_kinds = linear(width, Kind.EVERY, silent=True)
+        self.pointers = None if shape.whole_method else Pointers(width)
+        self._spans = {Kind.TAIL: slice(END + 1, first_head), Kind.HEAD: slice(first_head, pieces)}
+        self.register_buffer("allowed", successors() | shape.whole_method, persistent=False)
 
     def forward(self, sources: Sources, scripts: Scripts) -> Tensor:
         return self.step_likelihoods(self.remember(sources, self.encode(sources)), scripts)
@@ -92,7 +92,7 @@ class Network(nn.Module):
         heads = torch.arange(self.shape.heads, device=x.device)[:, None, None]
         ahead = at - at[:, None]
         slopes = 2.0 ** (7 * (heads + 1) / self.shape.heads - 8) * (1 + ((ahead > 0) == (heads % 2 == 0)))
-        bias = (-slopes * ahead.abs()).to(x.dtype) + (~present * NEVER).to(x.dtype)[:, None, None]
+        bias = (-slopes * ahead.abs()).to(x.dtype) + as_mask(present, x)[:, None, None]
         alias = table[..., encoding.ALIAS]
         bias[:, 0].add_(alias[:, :, None] == alias[:, None], alpha=_SAME_WORD_BIAS)
         for layer in self.encoder:
@@ -101,12 +101,15 @@ class Network(nn.Module):
 
     def remember(self, sources: Sources, states: Tensor) -> Memory:
         keys_values = [layer.get_submodule("keys_values")(states) for layer in self.decoder]
-        return Memory(sources, states, keys_values, self.pointers.key(states) if self.pointers else None)
+        mask = as_mask(sources.present, states)[:, None, None]
+        return Memory(
+            sources, states, mask, keys_values, self.pointers.key(states) if self.pointers else states
+        )
 
     def step_likelihoods(self, memory: Memory, scripts: Scripts) -> Tensor:
         """The log-probability of each step of known scripts."""
         grid, numbers = scripts.grid, scripts.grid.spread(scripts.numbers, -1)
-        earlier = (numbers[:, :, None] == numbers[:, None]).tril()[:, None]
+        earlier = as_mask((numbers[:, :, None] == numbers[:, None]).tril(), memory.states)[:, None]
 
         def attend(queries: Tensor, keys_values: Tensor) -> Tensor:
             return grid.gather(
@@ -114,26 +117,46 @@ class Network(nn.Module):
             )
 
         state = State.before_each(scripts.kind, scripts.value, scripts.step)
-        chances = self.next_step(memory, state, scripts.step, grid, [attend] * len(self.decoder))
-        first_pointer = len(self.pieces) + (scripts.kind - Kind.EVERY) * memory.states.shape[1]
-        columns = scripts.value + first_pointer * (scripts.kind >= Kind.EVERY)
-        return -functional.nll_loss(chances, columns, reduction="none")
+        x, choices = self._decode(memory, state, scripts.step, grid, [attend] * len(self.decoder))
+        place = Kind.EVERY + (scripts.kind - Kind.EVERY) * memory.states.shape[1] + scripts.value
+        chosen = choices.gather(1, torch.where(scripts.kind < Kind.EVERY, scripts.kind, place)[:, None])[:, 0]
+        chosen = functional.pad(chosen, (0, 1))
+        for kind, steps in scripts.writing.items():
+            real, span = steps % len(x), self._spans[kind]
+            pieces = (scripts.value[real].clamp(span.start, span.stop - 1) - span.start)[:, None]
+            chosen = chosen.index_add(0, steps, self._piece_chances(x[real], kind).gather(1, pieces)[:, 0])
+        return chosen[: scripts.length]
 
     def first_step(self, memory: Memory) -> tuple[Tensor, Tensor]:
         """The log-probability of no edit, and for each position the probability that one starts there."""
-        count, positions = memory.states.shape[:2]
-        state, grid = (
-            State.start(count, memory.states.device),
-            Grid(torch.arange(count, device=memory.states.device), count, 1),
-        )
-        alone: Attend = lambda _, keys_values: keys_values[:, self.shape.width :]  # noqa: E731
-        chances = self.next_step(memory, state, state.value, grid, [alone] * len(self.decoder))
-        return chances[:, END], chances[:, len(self.pieces) :].exp().view(count, POINTERS, positions).sum(1)
+        (count, positions), device = memory.states.shape[:2], memory.states.device
+        state, grid = State.start(count, device), Grid(torch.arange(count, device=device), count, 1)
+
+        def attend(queries: Tensor, keys_values: Tensor) -> Tensor:
+            return keys_values[:, self.shape.width :]
+
+        _, choices = self._decode(memory, state, state.value, grid, [attend] * len(self.decoder))
+        return choices[:, Kind.END], choices[:, Kind.EVERY :].exp().view(count, POINTERS, positions).sum(1)
 
     def next_step(
         self, memory: Memory, state: State, step: Tensor, grid: Grid, attends: Sequence[Attend]
     ) -> Tensor:
-        """Log-probabilities of each piece, then of each position for each kind of pointer."""
+        """Log-probabilities of END and each piece, then of each position for each kind of pointer."""
+        x, choices = self._decode(memory, state, step, grid, attends)
+        pieces = (self._piece_chances(x, kind).add_(choices[:, kind, None]) for kind in self._spans)
+        return torch.cat([choices[:, Kind.END, None], *pieces, choices[:, Kind.EVERY :]], dim=1)
+
+    def steps_of(self, columns: Tensor, positions: int) -> tuple[Tensor, Tensor]:
+        """The kind and value that each column of `next_step` stands for."""
+        past = columns - len(self.pieces)
+        written = torch.where(columns < self._spans[Kind.HEAD].start, Kind.TAIL, Kind.HEAD) * (columns != END)
+        kinds = torch.where(past < 0, written, Kind.EVERY + past // positions)
+        return kinds, torch.where(past < 0, columns, past % positions)
+
+    def _decode(
+        self, memory: Memory, state: State, step: Tensor, grid: Grid, attends: Sequence[Attend]
+    ) -> tuple[Tensor, Tensor]:
+        """What the piece is read from, and the log-probabilities of the choices."""
         points = state.kind >= Kind.EVERY
         pointed = memory.states.flatten(0, 1).index_select(
             0, grid.rows * memory.states.shape[1] + state.value * points
@@ -142,64 +165,18 @@ class Network(nn.Module):
         x = torch.where(points[:, None], pointed, written) + functional.embedding(state.kind, self.kinds)
         x = (x + sinusoids(step, self.shape.width) / 2).to(pointed.dtype)
         for layer, attend, source in zip(self.decoder, attends, memory.keys_values, strict=True):
-            x = layer(x, attend, grid, source, memory.sources.present)
-        x = norm(x)
-        logits = functional.linear(self.to_pieces(x) * self.shape.width**-0.5, self.pieces)
+            x = layer(x, attend, grid, source, memory.mask)
+        x, allowed = norm(x), self.allowed[state.phase]
+        logits = self.to_kinds(x).float().masked_fill(~allowed[:, : Kind.EVERY], NEVER)
         if self.pointers:
-            phase = state.phase
-            pointers = self.pointers(x, memory, state, grid, self.pointers_allowed[phase])
-            logits = torch.cat(
-                [logits + self.piece_bias.to(logits.dtype)[phase], pointers.to(logits.dtype)], dim=1
+            places = self.pointers(
+                x, memory.pointer_keys, memory.sources, state, grid, allowed[:, Kind.EVERY :]
             )
-        return functional.log_softmax(logits, dim=1, dtype=torch.float32)
+            logits = torch.cat([logits, places], dim=1)
+        return self.to_pieces(x) * self.shape.width**-0.5, logits.log_softmax(1)
 
-    def steps_of(self, columns: Tensor, positions: int) -> tuple[Tensor, Tensor]:
-        """The kind and value that each column of `next_step` stands for."""
-        past = columns - len(self.pieces)
-        kinds = torch.where(past < 0, self.piece_kinds[columns * (past < 0)], Kind.EVERY + past // positions)
-        return kinds, torch.where(past < 0, columns, past % positions)
-
-
-class _Pointers(nn.Module):
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        self.key, self.query = linear(width, _POINTER_WIDTH), linear(width, POINTERS * _POINTER_WIDTH)
-        self.priors = linear(width, POINTERS + _DISTANCES + _LEVELS, silent=True)
-
-    def forward(self, x: Tensor, memory: Memory, state: State, grid: Grid, kinds_allowed: Tensor) -> Tensor:
-        assert memory.pointer_keys is not None
-        rows, positions = grid.rows, memory.states.shape[1]
-        alias, depth, pointable = memory.sources.table[..., encoding.ALIAS :][rows].unbind(-1)
-        queries = grid.spread(self.query(x) * _POINTER_WIDTH**-0.5).view(grid.sources, -1, _POINTER_WIDTH)
-        logits = grid.gather(
-            (queries @ memory.pointer_keys.mT).view(grid.sources, grid.width, POINTERS, positions)
-        )
-
-        # The end of a span is found by how far it lies from the start, and in how many more brackets.
-        by_kind, by_distance, by_level = self.priors(x).float().split([POINTERS, _DISTANCES, _LEVELS], dim=1)
-        anchor = state.anchor[:, None]
-        distance = (torch.arange(positions, device=x.device) - anchor + 1).clamp(0, _DISTANCES - 1)
-        level = (depth - depth.gather(1, anchor) + _LEVELS // 2).clamp(0, _LEVELS - 1)
-        logits = (
-            logits
-            + by_kind[..., None]
-            + (by_distance.gather(1, distance) + by_level.gather(1, level))[:, None]
-        )
-
-        # EVERY and WORD mean a word, not a place: its first use gets the chances of all.
-        of_words = logits[:, :2].masked_fill(pointable[:, None] & 2 == 0, NEVER)
-        peak = of_words.detach().amax(dim=2, keepdim=True)
-        summed = torch.zeros_like(of_words).scatter_add(
-            2, alias[:, None].expand_as(of_words), (of_words - peak).clamp(min=-60).exp()
-        )
-        logits = torch.cat([summed.clamp(min=1e-30).log() + peak, logits[:, 2:]], dim=1)
-
-        bits = (1 << torch.arange(POINTERS, device=x.device)).to(torch.uint8)
-        repeated = alias != torch.arange(positions, device=x.device)
-        pointable = (pointable & ~(3 * repeated)).to(torch.uint8)
-        allowed = (pointable[:, None] & (bits * kinds_allowed)[..., None]).bool()
-        allowed &= state.in_order(positions, memory.sources.code_start[rows])
-        return logits.masked_fill(~allowed, NEVER).flatten(1)
+    def _piece_chances(self, x: Tensor, kind: Kind) -> Tensor:
+        return functional.linear(x, self.pieces[self._spans[kind]]).log_softmax(1, dtype=torch.float32)
 
 
 def _lowered(x: Tensor) -> Tensor:
