@@ -29,8 +29,8 @@ def demo(out: Path, gerrit: bool) -> None:
     """
     if gerrit and (reason := missing_tools()):
         raise click.ClickException(reason)
-    stderr.print("Learning from generated reviews. This takes about a minute.")
     repository = demo_repository(out / "repo")
+    stderr.print("Learning from generated reviews. This takes about a minute.")
     bundle = learn_and_replay(repository, out)
     if gerrit:
         for place, text in review_on_gerrit(repository, out / "model"):

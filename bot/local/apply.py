@@ -3,28 +3,16 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from msgspec.structs import replace
 from rapidfuzz.distance import Indel
 from rich.prompt import Confirm
 
 from bot.git.repository import Repository
+from bot.local.relocate import relocate
 from bot.progress import stderr
 from bot.report.terminal import plain, show_suggestion
 from models.findings import Suggestion
 from models.java.file import whole_lines
 from models.java.splice import apply_line_edit
-
-
-def relocate(suggestion: Suggestion, reviewed: bytes, current: bytes) -> Suggestion | None:
-    """The suggestion at the place where its lines are now, or None if they are no longer as they were."""
-    old, new = _lines(reviewed), _lines(current)
-    for old_start, new_start, size in Indel.opcodes(old, new).as_matching_blocks():
-        if old_start < suggestion.start_line <= suggestion.end_line <= old_start + size:
-            shift = new_start - old_start
-            return replace(
-                suggestion, start_line=suggestion.start_line + shift, end_line=suggestion.end_line + shift
-            )
-    return None
 
 
 def apply_suggestions(

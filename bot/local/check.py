@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from bot.dates import day
 from bot.git.diffs import load_patch
 from bot.git.repository import GitError, Repository
-from bot.local.apply import relocate
+from bot.local.relocate import relocate
 from bot.locate import project_name
 from bot.review import review_upload
 from models.bundle import Bundle

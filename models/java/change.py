@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from models.java.declarations import Declaration, Key
 from models.java.file import JavaFile, parse
-from models.java.pairing import pair
+from models.java.pairing import pair, successor
 
 
 class Changed(NamedTuple):
@@ -70,23 +70,15 @@ class JavaChange:
             if version.problem:
                 continue
             if base and version.old_blob != current.old_blob:
-                rebased = _successor(base, current.before, version.before)
+                rebased = successor(base, current.before, version.before)
                 if rebased is None or _with_comments(rebased) != _with_comments(base):
                     return
                 base = rebased
-            successor = _successor(declaration, current.after, version.after)
-            yield successor
-            if successor is None:
+            next_one = successor(declaration, current.after, version.after)
+            yield next_one
+            if next_one is None:
                 return
-            declaration, current = successor, version
-
-
-def _successor(declaration: Declaration, old: JavaFile, new: JavaFile) -> Declaration | None:
-    same = new.declarations.get(declaration.key)
-    if same and same.text == declaration.text:
-        return same
-    keys = (key for key, before in pair(old, new).items() if before.key == declaration.key)
-    return next((new.declarations[key] for key in keys), None)
+            declaration, current = next_one, version
 
 
 def _with_comments(declaration: Declaration) -> list[bytes]:

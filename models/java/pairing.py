@@ -42,6 +42,15 @@ def pair(old: JavaFile, new: JavaFile) -> dict[Key, Declaration]:
     return pairs
 
 
+def successor(declaration: Declaration, old: JavaFile, new: JavaFile) -> Declaration | None:
+    """What a declaration of `old` became in `new`."""
+    same = new.declarations.get(declaration.key)
+    if same and same.text == declaration.text:
+        return same
+    keys = (key for key, before in pair(old, new).items() if before.key == declaration.key)
+    return next((new.declarations[key] for key in keys), None)
+
+
 def _likeliest_first(
     befores: list[Declaration], afters: list[Declaration], least: float
 ) -> list[tuple[Declaration, Declaration]]:
