@@ -8,12 +8,11 @@ from models.change_code import ChangeCode
 from models.findings import ROUNDS, Rounds
 from models.history import Change
 from models.rounds.episode import Episode
-from models.rounds.paper.method import pmcost, with_text
+from models.rounds.paper.method import LEAST_CHANGES, pmcost, with_text
 from models.rounds.paper.patch_facts import PatchFacts, patch_facts_of
 from models.rounds.paper.table import Table
 from models.rounds.past import Past
 
-_LEAST_CHANGES = 10
 _MAX_CHANGES = 5000  # to learn from in a backtest, since their Java must be parsed
 
 
@@ -32,7 +31,7 @@ def paper_table(source: Source, past: Past, wanted: Sequence[Episode]) -> Table:
 def paper_answers(source: Source, past: Past, until: int, changes: Sequence[Change]) -> list[Rounds] | None:
     """Fitted on what was merged before `until`. None if that is too little."""
     known = [episode for episode, merge in past.merged() if merge.time < until][-_MAX_CHANGES:]
-    if len(known) < _LEAST_CHANGES or not changes:
+    if len(known) < LEAST_CHANGES or not changes:
         return None
     asked = [past.episodes[change.number] for change in changes]
     wanted = sorted({*known, *asked}, key=lambda episode: (episode.time, episode.number))

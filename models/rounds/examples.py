@@ -33,6 +33,12 @@ class Examples:
         rounds, created, closed = np.array(outcomes).T
         return cls(project, list(features), np.array(rows), rounds, created, closed)
 
+    @classmethod
+    def union(cls, projects: Sequence[Self]) -> Self:
+        """One project after the other."""
+        columns = zip(*((p.rows, p.rounds, p.created, p.closed) for p in projects), strict=True)
+        return cls("", projects[0].features, *map(np.concat, columns))
+
     def __len__(self) -> int:
         return len(self.rounds)
 

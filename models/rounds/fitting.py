@@ -15,15 +15,26 @@ from models.rounds.model import ANY_PROJECT, Calibration, Curve, Model
 from models.rounds.scorer import DEPTH, Condition, Leaf, Scorer, squash, standardise
 
 _MOST_ROUNDS = 12  # Beyond this, the count is mostly noise.
-_RIDGE = 1000
-_TREES = 120
+_RIDGE = 2000
+_TREES = 150
 _BOOSTING = {
-    "objective": "l2", "learning_rate": 0.04, "num_leaves": 12, "max_depth": DEPTH, "max_bin": 31,
-    "extra_trees": True, "feature_fraction": 0.3, "lambda_l2": 20, "use_missing": False,
-    "num_threads": 1, "force_col_wise": True, "deterministic": True, "verbose": -1,
+    "objective": "l2",
+    "learning_rate": 0.04,
+    "num_leaves": 16,
+    "max_depth": DEPTH,
+    "max_bin": 31,
+    "extra_trees": True,
+    "feature_fraction": 0.3,
+    "lambda_l2": 20,
+    "min_data_in_leaf": 10,
+    "use_missing": False,
+    "num_threads": 1,
+    "force_col_wise": True,
+    "deterministic": True,
+    "verbose": -1,
 }
 _FOLDS = 4
-_HALF_LIFE = 1500  # in changes, for calibration
+_HALF_LIFE = 700  # in changes, for calibration
 _BORROWED = 100  # All other projects together count for this many changes in a project's calibration.
 _USUAL_ROWS = 100
 # No class is given on a chance that would make it look absurd.
@@ -33,7 +44,8 @@ _LEAST_LONG = np.arange(0.5, 0.149, -0.01)
 
 def fit_model(projects: Sequence[Examples]) -> Model:
     """Calibration and the class rule rest on scores from models that never saw the change."""
-    rows, rounds = np.concat([p.rows for p in projects]), np.concat([p.rounds for p in projects])
+    pooled = Examples.union(projects)
+    rows, rounds, classes = pooled.rows, pooled.rounds, pooled.classes
     folds = np.concat([np.arange(len(p)) * _FOLDS // len(p) for p in projects])
     unseen = np.zeros(len(rows))
     for fold in np.unique(folds):
@@ -42,7 +54,6 @@ def fit_model(projects: Sequence[Examples]) -> Model:
         )
     scorer = fit_scorer(rows, rounds)
 
-    classes = np.concat([p.classes for p in projects])
     recency = np.concat([0.5 ** (np.arange(len(p))[::-1] / _HALF_LIFE) for p in projects])
     owners = np.repeat(np.arange(len(projects)), [len(p) for p in projects])
     calibrations, usual = {}, {}

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import entr
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.neighbors import NearestNeighbors
@@ -17,11 +18,13 @@ from models.rounds.paper.table import GROUPS, OWNER_CHANGES, Table
 from models.rounds.surroundings import NEWCOMER
 
 IMPERSONAL_GROUPS = tuple(group for group in GROUPS if group != "experience")
+FOREST = {"n_estimators": 300, "max_features": 6, "max_samples": 0.3, "random_state": 0, "n_jobs": -1}
+LEAST_CHANGES = 10
 _NEIGHBOURS = 5
 
 
-def forest() -> RandomForestClassifier:
-    return RandomForestClassifier(300, max_features=6, max_samples=0.3, random_state=0, n_jobs=-1)
+def is_newcomer(examples: Examples) -> NDArray[np.bool]:
+    return examples.rows[:, examples.features.index(OWNER_CHANGES)] < NEWCOMER
 
 
 def with_text(train: Table, test: Table) -> tuple[Examples, Examples]:
@@ -31,7 +34,7 @@ def with_text(train: Table, test: Table) -> tuple[Examples, Examples]:
 
 def pmcost(train: Examples, test: Examples) -> Ints:
     chosen = classify(train, test)
-    if (new := test.rows[:, test.features.index(OWNER_CHANGES)] < NEWCOMER).any():
+    if (new := is_newcomer(test)).any():
         chosen[new] = classify(train, test[new], IMPERSONAL_GROUPS)
     return chosen
 
@@ -40,7 +43,7 @@ def classify(
     train: Examples,
     test: Examples,
     groups: Collection[str] = GROUPS,
-    classifier: Callable[[], Any] = forest,
+    classifier: Callable[[], Any] = lambda: RandomForestClassifier(**FOREST),
     *,
     select: bool = True,
     balance: bool = True,

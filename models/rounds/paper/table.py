@@ -44,6 +44,10 @@ class Table:
         )
         return cls(Examples.of(project, described), [facts[episode.number].stems for episode in wanted])
 
+    @classmethod
+    def union(cls, tables: Sequence[Self]) -> Self:
+        return cls(Examples.union([t.examples for t in tables]), [m for t in tables for m in t.messages])
+
     def __getitem__(self, chosen: NDArray[np.bool]) -> Self:
         return type(self)(self.examples[chosen], list(compress(self.messages, chosen)))
 

@@ -1,0 +1,167 @@
+"""The paper's studies, and ours beside them, on the five folds of one project."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from lightgbm import LGBMClassifier, LGBMRegressor
+from numpy.typing import NDArray
+from sklearn import dummy, ensemble, linear_model, neural_network, svm, tree
+from sklearn.metrics import mean_absolute_error, mean_squared_error, r2_score, roc_auc_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from models.rounds import metrics
+from models.rounds.examples import Examples
+from models.rounds.metrics import Floats, Ints
+from models.rounds.paper.method import (
+    FOREST,
+    IMPERSONAL_GROUPS,
+    LEAST_CHANGES,
+    classify,
+    information_gains,
+    is_newcomer,
+    with_text,
+)
+from models.rounds.paper.subject import Row, Subject
+from models.rounds.paper.table import GROUPS, Table
+from models.rounds.training import impersonal
+
+_SLOW_ROWS = 3000  # Kernel machines and perceptrons learn from the latest changes only.
+_BOOSTING: dict[str, Any] = {
+    "learning_rate": 0.05,
+    "colsample_bytree": 0.9,
+    "subsample": 0.9,
+    "subsample_freq": 1,
+}
+_CLASSIFIERS: dict[str, Callable[[], Any]] = {
+    "random guess": partial(dummy.DummyClassifier, strategy="stratified", random_state=0),
+    "LightGBM": partial(LGBMClassifier, **_BOOSTING, verbose=-1),
+    "SVM": partial(svm.SVC, cache_size=100),
+    "logistic regression": partial(linear_model.LogisticRegression, max_iter=1000),
+    "decision tree": partial(
+        tree.DecisionTreeClassifier, criterion="entropy", ccp_alpha=0.002, random_state=0
+    ),
+    "perceptron": partial(neural_network.MLPClassifier, max_iter=50, random_state=0),
+    "random forest": partial(ensemble.RandomForestClassifier, **FOREST),
+}
+_REGRESSORS: dict[str, Callable[[], Any]] = {
+    "mean": dummy.DummyRegressor,
+    "SVM": svm.SVR,
+    "perceptron": partial(neural_network.MLPRegressor, max_iter=50, random_state=0),
+    "decision tree": partial(tree.DecisionTreeRegressor, min_samples_leaf=20, random_state=0),
+    "random forest": partial(ensemble.RandomForestRegressor, **FOREST),
+    "LightGBM": partial(LGBMRegressor, **_BOOSTING, verbose=-1),
+}
+
+
+def headline(subject: Subject, others: Sequence[Examples]) -> Iterator[Row]:
+    truth, f1 = subject.tested.classes, metrics.macro_f1
+    answers: dict[str, tuple[Floats | None, Ints]] = {
+        "majority class": (None, subject.run(lambda a, b: np.full(len(b), np.bincount(a.classes).argmax()))),
+        "PMCost": (None, subject.pmcost),
+        "roundzero": subject.run_default(subject.ours),
+        "roundzero, no personal features": subject.run_default(impersonal(subject.ours)),
+    }
+    if others:
+        answers["roundzero, with the other sources"] = subject.run_default(subject.ours, others)
+    ends = np.cumsum([len(test) for _, test in subject.splits])[:-1]
+    for method, (chances, chosen) in answers.items():
+        row = subject.row(method, chosen) | {
+            "95% interval": "{:.3f} to {:.3f}".format(*metrics.interval(f1, truth, chosen)),
+            "mean of folds": float(
+                np.mean([*map(f1, np.split(truth, ends), np.split(chosen, ends), strict=True)])
+            ),
+            "newcomers": subject.row(method, chosen, subject.newcomers).get("macro-F1"),
+            "less active half": f1(truth[subject.less_active], chosen[subject.less_active]),
+        }
+        if chances is not None:
+            lead = metrics.interval(lambda t, a, b: f1(t, a) - f1(t, b), truth, chosen, subject.pmcost)
+            row |= {
+                "lead over PMCost": "{:.3f} ({:.3f} to {:.3f})".format(
+                    f1(truth, chosen) - f1(truth, subject.pmcost), *lead
+                ),
+                "calibration error": metrics.calibration_error(truth, chances),
+                "AUC >1": _auc(truth > 0, 1 - chances[:, 0]),
+                "AUC >6": _auc(truth > 1, chances[:, 2]),
+            }
+        yield row
+
+
+def classifiers(subject: Subject) -> Iterator[Row]:
+    for name, classifier in _CLASSIFIERS.items():
+        splits = ((_affordable(name, train), test) for train, test in subject.splits)
+        yield subject.row(name, np.concat([classify(*split, classifier=classifier) for split in splits]))
+
+
+def groups(subject: Subject) -> Iterator[Row]:
+    for chosen in (*([group] for group in GROUPS), GROUPS[:2], GROUPS[1:3], GROUPS[:3]):
+        yield subject.row(" + ".join(chosen), subject.run(partial(classify, groups=chosen)))
+    yield subject.row("all", subject.plain_forest)
+
+
+def steps(subject: Subject) -> Iterator[Row]:
+    yield subject.row("selection and SMOTE", subject.plain_forest)
+    yield subject.row("no selection", subject.run(partial(classify, select=False)))
+    yield subject.row("no SMOTE", subject.run(partial(classify, balance=False)))
+
+
+def features(subject: Subject) -> Iterator[Row]:
+    train = subject.splits[-1][0]
+    gains = information_gains(train.rows, train.classes)
+    for column in np.argsort(-gains)[:15]:
+        yield {"feature": train.features[column], "information gain": float(gains[column])}
+
+
+def newcomers(subject: Subject) -> Iterator[Row]:
+    methods = {
+        "all features": subject.plain_forest,
+        "no experience features": subject.run(partial(classify, groups=IMPERSONAL_GROUPS)),
+        "trained on newcomers": subject.run(
+            lambda train, test: classify(train[is_newcomer(train)] or train, test)
+        ),
+    }
+    for who, among in {"newcomers": subject.newcomers, "less active half": subject.less_active}.items():
+        yield from ({"owners": who} | subject.row(name, chosen, among) for name, chosen in methods.items())
+
+
+def regression(subject: Subject) -> Iterator[Row]:
+    for name, regressor in _REGRESSORS.items():
+        counts = []
+        for train, test in subject.splits:
+            known = _affordable(name, train)
+            counts += [
+                *make_pipeline(StandardScaler(), regressor()).fit(known.rows, known.rounds).predict(test.rows)
+            ]
+        scores = {"MSE": mean_squared_error, "MAE": mean_absolute_error, "R2": r2_score}
+        yield {"method": name} | {
+            key: float(score(subject.tested.rounds, counts)) for key, score in scores.items()
+        }
+
+
+def cross_project(subject: Subject, others: Mapping[str, Table]) -> Iterator[Row]:
+    """A fold learns from what the other projects had merged by then, or is left out if that is little."""
+    teachers = {name: [table] for name, table in others.items()} | {
+        "all sources": [subject.paper, *others.values()]
+    }
+    yield subject.row("its own history", subject.plain_forest)
+    for name, tables in teachers.items():
+        table, answers = Table.union(tables), []
+        for fold in subject.folds:
+            train, test = table[table.examples.closed < fold.start], subject.paper[fold.test]
+            answers.append(
+                classify(*with_text(train, test))
+                if len(train.examples) >= LEAST_CHANGES
+                else np.full(fold.test.sum(), -1)
+            )
+        chosen = np.concat(answers)
+        yield subject.row(f"trained on {name}", chosen, chosen >= 0)
+
+
+def _affordable(method: str, train: Examples) -> Examples:
+    return train[-_SLOW_ROWS:] if method in ("SVM", "perceptron") else train
+
+
+def _auc(happened: NDArray[np.bool], chances: Floats) -> float | None:
+    return float(roc_auc_score(happened, chances)) if 0 < happened.sum() < len(happened) else None
