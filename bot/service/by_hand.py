@@ -5,7 +5,7 @@ import time
 from bot.gerrit.posting import Post
 from bot.report.terminal import plain
 from bot.service import tasks
-from bot.service.queue import SETTLE_SECONDS, ChangeKey
+from bot.service.queue import ChangeKey
 from bot.service.tasks import Task
 from bot.service.visit import Visit
 from bot.service.workspace import Workspace
@@ -25,7 +25,7 @@ def review_by_hand(workspace: Workspace, change: str, *, suggest: bool, post: bo
     workspace.mirror(key.project).sync()
     if post:
         workspace.queue.add([(key, "by hand")])
-        time.sleep(max(workspace.queue.unsure_since(key) + SETTLE_SECONDS - time.time(), 0))
+        time.sleep(max(workspace.queue.settled_at(key) - time.time(), 0))
     visit = Visit(workspace, key, shadow=False)
     scope = visit.scope()._replace(since=0, handled=())
     posts = []

@@ -42,7 +42,7 @@ CREATE TABLE IF NOT EXISTS changes (
     due REAL,  -- when to look at it; NULL when there is nothing to do, or it is parked
     attempts INTEGER NOT NULL DEFAULT 0,
     error TEXT,
-    unsure REAL,  -- when a post went out whose outcome is unknown
+    settled REAL NOT NULL DEFAULT 0,  -- until when a post may still be on its way
     PRIMARY KEY (project, number)
 );
 CREATE INDEX IF NOT EXISTS queue ON changes (due) WHERE due IS NOT NULL;

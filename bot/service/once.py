@@ -23,10 +23,12 @@ def serve_once(config: Config, shadow: bool = False) -> None:
         workspace.queue.retry_now(parked=False)
         poll(workspace)
         # Every run sweeps the project that has waited longest, even if its hour is not up.
-        if not upkeep.due_projects(workspace):
-            upkeep.read_project(workspace, workspace.projects.all()[0].name)
+        upkeep.read_project(workspace, workspace.projects.all()[0].name)
         _drain(worker)
         upkeep.keep_history(workspace)
+        if not workspace.projects.ready():
+            first = workspace.projects.all()[0]
+            raise UserError(f"The history of {first.name} cannot be read. {first.problem}")
         _drain(worker)
         tried: set[str] = set()
         while name := next((name for name in schedule.due_trainings(workspace) if name not in tried), None):

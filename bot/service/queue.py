@@ -116,13 +116,13 @@ class Queue:
             )
         )
 
-    def unsure_since(self, key: ChangeKey) -> float:
-        return max(
-            self.ledger.column(f"SELECT unsure FROM changes {_ONE} AND unsure NOTNULL", *key), default=0.0
-        )
+    def settled_at(self, key: ChangeKey) -> float:
+        """From when on Gerrit's comments tell whether the last post landed."""
+        return max(self.ledger.column(f"SELECT settled FROM changes {_ONE}", *key), default=0.0)
 
     def set_unsure(self, key: ChangeKey, unsure: bool) -> None:
-        self.ledger.run(f"UPDATE changes SET unsure = ? {_ONE}", time.time() if unsure else None, *key)
+        settled = time.time() + SETTLE_SECONDS if unsure else 0
+        self.ledger.run(f"UPDATE changes SET settled = ? {_ONE}", settled, *key)
 
     def handled(self, key: ChangeKey) -> set[str]:
         """The patch sets, comments and commands that were dealt with, with or without a post."""

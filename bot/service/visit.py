@@ -1,6 +1,7 @@
 """One look at one change: what it is owed, the post that would settle that, and its safe delivery."""
 
 import logging
+import time
 from functools import cached_property
 
 from filelock import FileLock
@@ -61,7 +62,8 @@ class Visit:
 
     def settle_outcomes(self) -> None:
         outcomes, conversation = self.workspace.outcomes, self.conversation
-        outcomes.keep_posted(self.key, conversation.shown, conversation.has_estimate)
+        if self.workspace.queue.settled_at(self.key) < time.time():
+            outcomes.keep_posted(self.key, conversation.shown, conversation.has_estimate)
         if outcomes.undecided(self.key, conversation.patch_set, conversation.info.status):
             outcomes.decide(self.code)
             outcomes.stop_weak_kinds(

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from bot.gerrit.errors import Conflict, Forbidden, NotFound, Rejected, Unauthorized
 from bot.service import tasks
 from bot.service.metrics import Metrics
-from bot.service.queue import MAX_ATTEMPTS, PRIVATE, SETTLE_SECONDS, ChangeKey, Job
+from bot.service.queue import MAX_ATTEMPTS, PRIVATE, ChangeKey, Job
 from bot.service.visit import Visit
 from bot.service.workspace import Workspace
 from models.errors import UserError
@@ -54,7 +54,7 @@ class Worker:
         if not (due := tasks.due(visit.conversation, scope := visit.scope())):
             return None
         task, started = due[0], time.time()
-        if (settled := self.workspace.queue.unsure_since(job.key) + SETTLE_SECONDS) > started:
+        if (settled := self.workspace.queue.settled_at(job.key)) > started:
             return settled
         if post := visit.draft(task, scope):
             if not visit.deliver(task, post):

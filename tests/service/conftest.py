@@ -5,7 +5,7 @@ import pytest
 
 from benchmarks.service.proxy import Proxy
 from bot.config import load_config
-from bot.service import queue, worker
+from bot.service import queue
 from bot.service.ledger import Ledger
 from bot.service.once import serve_once
 from bot.service.status import read_status
@@ -68,6 +68,6 @@ def real_bot(site, bot_user, project, demo_model, tmp_path):
 def bot(real_bot, monkeypatch):
     """Its suggestions are scripted, and it hardly waits."""
     monkeypatch.setattr(Reviser, "load", lambda files: ScriptedReviser())
-    monkeypatch.setattr(worker, "SETTLE_SECONDS", 2)
+    monkeypatch.setattr(queue, "SETTLE_SECONDS", 2)
     monkeypatch.setattr(queue, "FIRST_BACK_OFF_SECONDS", 0.01)
     return real_bot

@@ -170,6 +170,7 @@ def test_a_kind_that_authors_ignore_stops(bot, owner):
     ignored = owner.push_change(bot.project, {PATH: java(*((f"m{n}", f"bad({n});") for n in range(5)))})
     bot.poll()
     owner.submit(ignored)
+    bot.poll()
     pushed = owner.push_change(bot.project, {"B.java": FLAWED})
     bot.poll()
 

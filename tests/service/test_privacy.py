@@ -53,7 +53,7 @@ def test_a_reviewed_change_that_is_withdrawn_leaves_the_state(bot, owner, site, 
     if how == "private":
         owner.gerrit.post(f"{change_path(bot.project, pushed.number)}/private")
     elif how == "deleted":
-        owner.gerrit.delete(change_path(bot.project, pushed.number))
+        site.admin.gerrit.delete(change_path(bot.project, pushed.number))
     else:
         deny_read(site, bot.project)
     bot.poll()
