@@ -13,7 +13,7 @@ from bot.report.backtest_data import Backtest, EstimateRow, SuggestionRow
 from bot.report.estimate_scores import EstimateScores, score_estimates
 from bot.report.examples import diff_lines, pick_examples
 from bot.report.html import render
-from bot.report.suggestion_scores import SuggestionScores, score_suggestions
+from bot.report.suggestion_scores import SuggestionScores, distinct_rows, score_suggestions
 from bot.report.verdict import GENERATED, TOPICS, Verdict, judge
 from models.findings import ROUNDS, Trigger, rounds_class
 
@@ -59,15 +59,11 @@ def summarize(backtest: Backtest) -> Summary:
 
 
 def _page(backtest: Backtest, summary: Summary) -> str:
-    examples = {
-        trigger: pick_examples([row for row in backtest.suggestions if row.trigger == trigger])
-        for trigger in TOPICS
-    }
     return render(
         "backtest.html",
         summary=summary,
         manifest=backtest.manifest,
-        examples=examples,
+        examples={trigger: pick_examples(distinct_rows(backtest, trigger)) for trigger in TOPICS},
         generated_notice=GENERATED,
         topics=TOPICS,
         charts=charts,

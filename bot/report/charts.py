@@ -40,7 +40,7 @@ class Chart:
     x: Axis
     y: Axis
     lines: Sequence[Line]
-    guides: Sequence[tuple[str, XY, XY]] = ()  # each is named at its second end
+    guides: Sequence[tuple[str, XY, XY]] = ()  # each is named at its start
     marks: Sequence[tuple[str, XY]] = ()
 
 

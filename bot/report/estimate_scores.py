@@ -14,7 +14,7 @@ from models.rounds.metrics import Floats, Ints
 
 _BINS = 10
 _FEWEST_IN_A_BIN = 10
-_FEWEST_IN_A_PERIOD = 40
+_FEWEST_IN_A_PERIOD = 60
 _MOST_PERIODS = 12
 
 

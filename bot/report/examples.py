@@ -13,7 +13,7 @@ def pick_examples(rows: Sequence[SuggestionRow]) -> list[SuggestionRow]:
     """An even spread over confidence, blind to the outcome. With no post, the best that were held back."""
     ranked = sorted(rows, key=lambda row: -row.suggestion.confidence)
     if not (posted := [row for row in ranked if row.posted]):
-        return ranked[:_HELD_BACK_SHOWN]
+        return [row for row in ranked if row.author_did is not None][:_HELD_BACK_SHOWN]
     shown = min(len(posted), _POSTED_SHOWN)
     return [posted[(2 * index + 1) * len(posted) // (2 * shown)] for index in range(shown)]
 

@@ -28,26 +28,44 @@ class SuggestionScores(Struct, frozen=True, kw_only=True):
     candidates: int
     posted: int
     made: Rate | None  # of the posts that are decided
-    made_by_source: dict[str, Rate]
+    posts_by_source: dict[str, Rate]
+    candidates_by_source: dict[str, Rate]
     curve: list[Point]
 
 
+def distinct_rows(backtest: Backtest, trigger: Trigger) -> list[SuggestionRow]:
+    """An edit that comes up again on a later patch set counts once, as the bot posts it at most once."""
+    rows, seen = [], set()
+    for row in sorted(backtest.suggestions, key=lambda row: (not row.posted, row.patch_set)):
+        edit = (row.change, row.suggestion.fingerprint)
+        if row.trigger == trigger and (row.posted or edit not in seen):
+            rows.append(row)
+            seen.add(edit)
+    return rows
+
+
 def score_suggestions(backtest: Backtest, trigger: Trigger) -> SuggestionScores:
-    rows = [row for row in backtest.suggestions if row.trigger == trigger]
+    rows = distinct_rows(backtest, trigger)
     posted = [row for row in rows if row.posted]
-    decided = [row for row in posted if row.made is not None]
-    made = Counter(row.suggestion.source for row in decided if row.made)
-    sources = Counter(row.suggestion.source for row in decided)
+    decided = [row for row in rows if row.made is not None]
+    outcomes = [row.made for row in posted if row.made is not None]
     return SuggestionScores(
         gate=backtest.gates[trigger],
         occasions=backtest.java_changes if trigger == "upload" else backtest.java_comments,
         reached=len({row.change for row in posted}) if trigger == "upload" else len(posted),
         candidates=len(rows),
         posted=len(posted),
-        made=rate(made.total(), len(decided)) if decided else None,
-        made_by_source={source: rate(made[source], count) for source, count in sources.most_common()},
-        curve=_curve([row for row in rows if row.made is not None]),
+        made=rate(sum(outcomes), len(outcomes)) if outcomes else None,
+        posts_by_source=_by_source([row for row in decided if row.posted]),
+        candidates_by_source=_by_source(decided),
+        curve=_curve(decided),
     )
+
+
+def _by_source(decided: Sequence[SuggestionRow]) -> dict[str, Rate]:
+    made = Counter(row.suggestion.source for row in decided if row.made)
+    sources = Counter(row.suggestion.source for row in decided)
+    return {source: rate(made[source], count) for source, count in sources.most_common()}
 
 
 def _curve(decided: Sequence[SuggestionRow]) -> list[Point]:

@@ -91,7 +91,7 @@ def _on_posts(trigger: Trigger, scores: SuggestionScores) -> Finding:
     topic, setting, made = TOPICS[trigger], scores.gate.precision, scores.made
     noun = "Java change" if trigger == "upload" else "comment"
     if not scores.posted:
-        return Finding(topic, "silent", "Stays silent", _why_silent(trigger, scores))
+        return Finding(topic, "silent", "Stays silent", _why_silent(trigger, scores) + _promise(scores))
     reach = f"It would have posted on {scores.reached:,} of {counted(scores.occasions, noun)}."
     if made is None:
         return Finding(topic, "unsure", _TOO_FEW, f"{reach} Those changes are all still open.")
@@ -118,4 +118,14 @@ def _why_silent(trigger: Trigger, scores: SuggestionScores) -> str:
         )
     return (
         f"The gate asks for {percent(scores.gate.threshold)} confidence, and nothing would have been posted."
+    )
+
+
+def _promise(scores: SuggestionScores) -> str:
+    rates = [point.made for point in scores.curve if point.made.of >= FEWEST_POSTS]
+    if not (enough := [made for made in rates if made.low >= scores.gate.precision]):
+        return ""
+    best = enough[-1]
+    return (
+        f" Yet authors made {best.count:,} of its {best.of:,} best here, so training on this span may help."
     )

@@ -51,6 +51,7 @@ def suggestion_row(number, made, confidence=0.8, trigger="comment", posted=True,
         replacement,
         confidence,
         "braces",
+        fingerprint="braces",
         why="Reviewers ask for braces.",
         original=original,
     )

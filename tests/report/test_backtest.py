@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from msgspec.structs import replace
 from sklearn.metrics import f1_score
 
 from bot.report.backtest import summarize, write_backtest
@@ -81,6 +82,25 @@ def test_only_estimates_that_show_skill_turn_the_bot_on(rows, tones):
 )
 def test_posts_are_judged_against_the_setting(rows, label):
     assert summarize(backtest(suggestions=rows)).verdict.findings[1].label == label
+
+
+def test_an_edit_that_recurs_on_later_patch_sets_counts_once():
+    held = suggestion_row(1, True, posted=False)
+    rows = [
+        held,
+        replace(held, patch_set=2, posted=True),
+        replace(held, patch_set=3),
+        replace(held, change=2),
+    ]
+    scores = summarize(backtest(suggestions=rows)).suggestions["comment"]
+    assert (scores.candidates, scores.posted, scores.curve[-1].made.of) == (2, 1, 2)
+
+
+@pytest.mark.parametrize(("made", "told"), [(40, True), (26, False)])
+def test_a_shut_gate_that_held_back_good_edits_is_pointed_out(made, told):
+    rows = [replace(row, posted=False) for row in posts(made, 50)]
+    text = summarize(backtest(suggestions=rows)).verdict.findings[1].text
+    assert (f"authors made {made} of its 50 best" in text) == told
 
 
 def test_the_headline_names_what_to_leave_off():
