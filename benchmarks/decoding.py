@@ -60,7 +60,7 @@ def compare(models: dict[str, Model], tests: list[Pair]) -> None:
                     exact = sum(truth in found[:1] for truth, found in zip(truths, versions, strict=True))
                     click.echo(
                         f"{decoder}, {model.parameters / 1e6:.2f}M parameters, {model.device.type}, {dtype}: "
-                        f"{speeds[decoder]:.1f} methods a second; first answer exact for {exact} of {len(tests)}"
+                        f"{speeds[decoder]:.1f} methods a second; exact at k=1: {exact} of {len(tests)}"
                     )
         click.echo(f"ratio: {speeds['script'] / speeds['whole']:.1f}")
 

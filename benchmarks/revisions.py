@@ -13,8 +13,7 @@ from bot.learn.mining import load_code
 from bot.locate import open_sources
 from models.bundle import Bundle
 from models.change_code import ChangeCode
-from models.java.splice import Splice, apply_splices
-from models.java.tokens import token_texts
+from models.java.layout import words_after
 from models.revise.transformer.editor import Editor
 from models.revise.transformer.example import MAX_JAVA_FILES, revisions
 
@@ -53,10 +52,7 @@ def count_exact(editor: Editor, code: ChangeCode) -> Counter[tuple[str, int]]:
     revised = [(query, new) for query, new in revisions(code) if new and new.kind == "method"]
     for (query, new), edits in zip(revised, editor.propose([q for q, _ in revised], max(_KS)), strict=True):
         old = query.declaration
-        moved = (
-            [Splice(s - old.start, e - old.start, text) for s, e, text in edit.splices] for edit in edits
-        )
-        versions = [token_texts(apply_splices(old.text, splices)) for splices in moved]
+        versions = [words_after(old, edit.splices) for edit in edits]
         hits = [0, *(k for k in _KS if new.words in versions[:k])]
         counts.update((bucket, k) for bucket in (old.bucket, "all") for k in hits)
     return counts

@@ -81,7 +81,8 @@ def train_on(
     }
     summary = (
         f"The Transformer ({model.parameters / 1e6:.1f}M parameters) trained for {record.seconds:.0f} s on "
-        f"{counts['commit']:,} edits from commits, {counts['upload']:,} uploads and {counts['comment']:,} comments."
+        f"{counts['commit']:,} edits from commits, {counts['upload']:,} uploads and "
+        f"{counts['comment']:,} comments."
     )
     return Trained(model.files(), scores, (summary,))
 
@@ -106,7 +107,7 @@ class _Checkpoint:
         return {self.settings, *map(_digest, self.by_change)}
 
     def read(self) -> dict[str, Any] | None:
-        """History may have grown meanwhile. But what has left it, or lies past the cut-off, must not live on."""
+        """History may have grown since. But what has left it, or lies past the cut-off, must go."""
         if not self.path.exists():
             return None
         stored: dict[str, Any] = torch.load(self.path, map_location="cpu", weights_only=True)

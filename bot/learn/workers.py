@@ -1,4 +1,4 @@
-"""Training under `torchrun`. The first worker runs the command, and the others only share its gradient steps."""
+"""Training under `torchrun`. The first worker runs the command, and the others share its steps."""
 
 import os
 from collections.abc import Iterator

@@ -86,7 +86,8 @@ def _slid(old: Sequence[str], hunk: Hunk, low: int, high: int) -> Hunk:
     def wholeness(place: tuple[int, tuple[str, ...]]) -> tuple[int, bool, bool]:
         start, moved = place
         lowest = min(accumulate((BRACKETS.get(word, 0) for word in moved), initial=0))
-        return lowest, moved[-1] in {";", "}"}, start == 0 or old[start - 1] in {";", "{", "}", "(", ","}
+        opens_a_part = start == 0 or old[start - 1] in {";", "{", "}", "(", ","}
+        return lowest, moved[-1] in {";", "}"}, opens_a_part or moved[0] == "."
 
     start, moved = max(reversed(places), key=wholeness) if len(places) > 1 else places[0]
     return Hunk(start, start + width, moved if hunk.words else ())

@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from models.java.declarations import Declaration
+from models.java.file import JavaFile
 from models.java.hunks import Hunk, diff
 from models.java.outline import LineStart, Outline
 from models.java.splice import Splice, apply_splices
@@ -36,13 +37,26 @@ def lay_out(declaration: Declaration, new_words: Sequence[str]) -> tuple[Splice,
     layout = _Layout(declaration, words, outline)
     if not all(map(layout.make_room, hunks)):
         return None
-    splices, start = tuple(layout.splices()), declaration.start
-    edited = apply_splices(declaration.text, (Splice(s - start, e - start, text) for s, e, text in splices))
-    return splices if token_texts(edited) == words else None
+    splices = tuple(layout.splices())
+    # What may stand in a type's header or among constants depends on what follows it.
+    if declaration.kind != "method" and JavaFile(apply_splices(declaration.source, splices)).problem:
+        return None
+    return splices if words_after(declaration, splices) == words else None
+
+
+def words_after(declaration: Declaration, splices: Iterable[Splice]) -> tuple[str, ...]:
+    """The declaration's tokens once edited. What the splices do outside it is ignored."""
+    start, end = declaration.start, declaration.end
+    inside = (
+        Splice(max(s, start) - start, min(e, end) - start, text)
+        for s, e, text in splices
+        if s <= end and start <= e
+    )
+    return token_texts(apply_splices(declaration.text, inside))
 
 
 class _Layout:
-    """A gap is the space and comments before a token. New tokens inherit the gaps at their hunk's two ends."""
+    """A gap is the space and comments before a token. New tokens inherit the gaps around their hunk."""
 
     def __init__(self, declaration: Declaration, words: tuple[str, ...], outline: Outline) -> None:
         self._declaration, self._words, self._outline = declaration, words, outline

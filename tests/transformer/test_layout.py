@@ -1,4 +1,5 @@
 import re
+from itertools import pairwise
 
 import pytest
 from hypothesis import assume, given, settings
@@ -148,4 +149,4 @@ def test_hunks_make_the_new_words_and_never_touch(old, new, bridge):
     hunks = diff(old, new, bridge=bridge)
     assert apply_hunks(old, hunks) == tuple(new)
     assert all(hunk.size for hunk in hunks)
-    assert all(a.end < b.start for a, b in zip(hunks, hunks[1:], strict=False))
+    assert all(a.end < b.start for a, b in pairwise(hunks))

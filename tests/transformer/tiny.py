@@ -47,7 +47,7 @@ def random_model(whole_method=False):
 
 
 def ending_soon(model):
-    model.network.to_kinds.register_forward_hook(lambda _, __, logits: logits + torch.tensor([5.0, 2, 0]))
+    model.network.to_kinds.register_forward_hook(lambda _, __, logits: logits + torch.tensor([8.0, 2, 0]))
     return model
 
 

@@ -1,6 +1,6 @@
 """Windows and scripts, many at a time, as tensors.
 
-Sizes are rounded up, because a CPU compiles a bfloat16 kernel for each new size, which takes longer than using it.
+Sizes are rounded up, because a CPU takes longer to compile a bfloat16 kernel for a new size than to run it.
 """
 
 from collections.abc import Iterator, Sequence
@@ -43,7 +43,7 @@ class Grid(NamedTuple):
 
     def spread(self, flat: Tensor, fill: float = 0) -> Tensor:
         grid = flat.new_full((self.sources * self.width, *flat.shape[1:]), fill)
-        return grid.index_copy_(0, self.cells, flat).unflatten(0, (self.sources, self.width))
+        return grid.index_copy_(0, self.cells, flat).view(self.sources, self.width, *flat.shape[1:])
 
     def gather(self, grid: Tensor) -> Tensor:
         return grid.flatten(0, 1).index_select(0, self.cells)

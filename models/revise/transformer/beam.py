@@ -48,7 +48,7 @@ def search(
     least: float = NEVER / 2,
     lockstep: bool | None = None,
 ) -> list[list[Hypothesis]]:
-    """For each source, its k likeliest outputs that are not empty and no less likely than `least`, best first.
+    """For each source, its k likeliest outputs that are not empty and likelier than `least`, best first.
 
     A beam is dropped once it ends or falls behind k that have ended. In `lockstep` it only stops counting:
     then every tensor keeps its size, and a GPU need not wait for the host.

@@ -9,9 +9,8 @@ from weakref import WeakKeyDictionary
 import torch
 from torch import Tensor
 
-from models.java.layout import lay_out
-from models.java.splice import Splice, apply_splices
-from models.java.tokens import token_texts
+from models.java.layout import lay_out, words_after
+from models.java.splice import Splice
 from models.revise.transformer.batches import Scripts, Sources, by_length
 from models.revise.transformer.beam import search
 from models.revise.transformer.encoding import Encoded
@@ -188,13 +187,7 @@ def _best_edits(query: Query, scripts: list[tuple[Score, Script]], k: int) -> li
 
 
 def _in_view(query: Query, splices: Sequence[Splice]) -> tuple[range, Script] | None:
-    declaration = query.declaration
-    start, end, words = declaration.start, declaration.end, declaration.words
-    inside = (
-        Splice(max(s, start) - start, min(e, end) - start, text)
-        for s, e, text in splices
-        if s <= end and start <= e
-    )
-    script = Script.between(words, token_texts(apply_splices(declaration.text, inside)))
+    words = query.declaration.words
+    script = Script.between(words, words_after(query.declaration, splices))
     parts = ((span, script.within(words, span)) for span in query.spans)
     return next(((span, part) for span, part in parts if not part.is_empty), None)

@@ -1,4 +1,4 @@
-"""A window as the numbers that the encoder reads. One position is one Java token, however many pieces it has."""
+"""A window as the numbers that the encoder reads. A position is a whole Java token."""
 
 from collections import Counter
 from functools import lru_cache
@@ -22,7 +22,7 @@ _ROLES = {
     "comment": 2,
 }  # of code, by task; then a comment's words, and the two ends
 _IN_COMMENT, _BEGIN, _FINISH = 3, 4, 5
-# Where each sort of feature starts in their one table: marks, roles with echo and count, depths, hashed words.
+# Where each sort of feature starts in the one table: marks, roles with echo and count, depths, hashes.
 _ROLE_AT = 32
 _DEPTH_AT = _ROLE_AT + 6 * 3 * 3
 _HASH_AT = _DEPTH_AT + _DEPTHS

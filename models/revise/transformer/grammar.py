@@ -67,7 +67,7 @@ class State(NamedTuple):
         return torch.where(self.kind >= Kind.EVERY, self.value, self.reach.clamp(min=0))
 
     def in_order(self, length: int, code_start: Tensor) -> Tensor:
-        """[scripts, pointers, positions]: edits run left to right, and a copy keeps to the code or comment."""
+        """[scripts, pointers, positions]: edits run left to right, and a copy stays in code or comment."""
         at = torch.arange(length, device=self.kind.device)
         reach, value, code_start = self.reach[:, None], self.value[:, None], code_start[:, None]
         ahead = at > reach

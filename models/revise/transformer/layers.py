@@ -32,7 +32,7 @@ def attention(queries: Tensor, keys_values: Tensor, heads: int, mask: Tensor | N
         read = (scores if mask is None else scores.add_(mask)).softmax(-1) @ v
     else:
         read = functional.scaled_dot_product_attention(q, k, v, attn_mask=mask)
-    return read.transpose(1, 2).flatten(2)
+    return torch.flatten(read.transpose(1, 2), 2)
 
 
 def as_mask(visible: Tensor, like: Tensor) -> Tensor:

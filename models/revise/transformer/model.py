@@ -62,7 +62,7 @@ class Model:
 
     @property
     def max_steps(self) -> int:
-        return 256 if self.network.shape.whole_method else 48
+        return 256 if self.network.shape.whole_method else 32
 
     def encode(self, window: Window) -> Encoded:
         return (encode_pieces if self.network.shape.whole_method else encode)(window, self.vocabulary)

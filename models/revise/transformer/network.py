@@ -88,7 +88,7 @@ class Network(nn.Module):
         x = x + self.neighbours(torch.cat([padded[:, :-2], x, padded[:, 2:]], dim=-1))
         x = x + (sinusoids(at, self.shape.width) / 2).to(x.dtype)
 
-        # Heads look ever less far, to the left and the right in turn; the first prefers uses of the same word.
+        # Heads look ever less far, to the left and the right in turn; the first prefers the same word.
         heads = torch.arange(self.shape.heads, device=x.device)[:, None, None]
         ahead = at - at[:, None]
         slopes = 2.0 ** (7 * (heads + 1) / self.shape.heads - 8) * (1 + ((ahead > 0) == (heads % 2 == 0)))

@@ -9,11 +9,11 @@ from torch import Tensor
 from models.revise.transformer.network import Network
 
 _MOMENTUM = 0.9
-MATRIX_RATE, TABLE_RATE, DECAY = 0.004, 0.03, 0.05
+MATRIX_RATE, TABLE_RATE, DECAY = 0.008, 0.05, 0.05
 
 
 class Optimizer:
-    """torch's own Muon always works in bfloat16, which most CPUs only emulate, and takes one matrix at a time."""
+    """torch's own Muon takes one matrix at a time, and always in bfloat16, which most CPUs only emulate."""
 
     def __init__(self, network: Network, dtype: torch.dtype) -> None:
         self._dtype = dtype
@@ -53,7 +53,7 @@ class Optimizer:
 
 
 def _orthogonal(x: Tensor) -> Tensor:
-    """Brings the singular values of each matrix near 1, by Newton-Schulz with Keller Jordan's coefficients."""
+    """Brings the singular values of each matrix near 1, by Keller Jordan's Newton-Schulz iteration."""
     if x.shape[1] > x.shape[2]:
         return _orthogonal(x.mT).mT
     x = x / x.norm(dim=(1, 2), keepdim=True).clamp(min=1e-7)

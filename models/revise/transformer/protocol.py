@@ -41,7 +41,7 @@ def method_pairs(code: ChangeCode) -> list[Example]:
 
 
 def classify(examples: Sequence[Example]) -> list[Pair]:
-    """Keeps the first of equal pairs. A token is new unless it is a keyword, an idiom or in the old version."""
+    """Keeps the first of equal pairs. Keywords, idioms and the old version's words are not new tokens."""
     distinct: dict[tuple[tuple[str, ...], tuple[str, ...]], Example] = {}
     for example in examples:
         before = example.window.words

@@ -5,7 +5,7 @@ from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Literal, NamedTuple, Self
 
 from models.history import Comment
@@ -97,7 +97,7 @@ class Query:
                 # After the shallowest statement, so that few blocks straddle two windows.
                 places = range(cuts[-1] + WINDOW // 2, min(cuts[-1] + WINDOW, len(words) - 16) + 1)
                 cuts.append(min(places, key=lambda at: (words[at - 1] not in {";", "}"}, depths[at], -at)))
-        return [*map(range, cuts, [*cuts[1:], len(words)])]
+        return [range(*ends) for ends in pairwise([*cuts, len(words)])]
 
     def is_open(self, span: range) -> bool:
         """Whether suggestions may start from this window. Unasked, they keep to what the change touched."""

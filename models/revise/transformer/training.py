@@ -22,6 +22,7 @@ _WARM_UP_STEPS = 20
 _STEPS_BETWEEN_CHECKS = 50
 _PATIENCE = 2  # checks with no better held-out loss
 _COOL_DOWN = 0.25  # of the steps so far, once more would only overfit
+_HALF_WEIGHT_STEP = 6
 _CHECKPOINTS = 20
 
 
@@ -83,8 +84,13 @@ def fit(
     while record.progress < 1:
         started, drawn = time.monotonic(), feed.drawn
         with torch.autocast(device.type, dtype, enabled=dtype != torch.float32):
-            loss = -shared(*feed.next(record.progress)).mean()
-        loss.backward()
+            sources, scripts = feed.next(record.progress)
+            chances = shared(sources, scripts)
+        # The far end of a long script is seldom predictable, and seldom reached.
+        weights = (
+            1 if network.shape.whole_method else 1 / (1 + scripts.step[: scripts.length] / _HALF_WEIGHT_STEP)
+        )
+        (-chances * weights).mean().backward()
         optimizer.step(min((record.steps + 1) / _WARM_UP_STEPS, 1, (1 - record.progress) / 0.7))
         due = record.steps >= checked[0] + _STEPS_BETWEEN_CHECKS and record.epochs >= checked[1] + 1
         if rank == 0 and due and job.held_out:
