@@ -88,11 +88,14 @@ class Estimator:
         knows_owner = personal and around.episode.owner and around.recent
         model = (self.models.personal if knows_owner else None) or self.models.impersonal
         features = features_of(around)
+        if not features.keys() >= set(model.features):
+            raise UserError("The bundle was trained by another version of roundzero. Train it again.")
         row = np.array([features[name] for name in model.features], float)
         probabilities, classes = model.predict(project, row[None])
         one, few, many = probabilities[0].tolist()
         weights = by_topic(model.features, model.attributions(project, row).tolist())
-        return Estimate(ROUNDS[classes[0]], (one, few, many), reasons_for(around, features, weights))
+        reasons = reasons_for(around, features, weights, quick=classes[0] == 0)
+        return Estimate(ROUNDS[classes[0]], (one, few, many), reasons)
 
 
 def _episode(upload: Upload, past: Past) -> Episode:

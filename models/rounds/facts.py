@@ -10,7 +10,6 @@ from models.patch import FileChange, Patch
 
 type Mark = int  # a hash that stands for a path, word or id, so that a bundle need not hold the text
 
-UNKNOWN = -1.0
 MAX_FILES = 12  # the most changed ones stand for all in the history of files
 _MAX_FOLDERS = 4
 _MAX_WORDS = 8
@@ -50,12 +49,13 @@ class Shape(Record, frozen=True):
     new_file_lines: float
     spread: float
     merge: float
-    message_words: float = UNKNOWN
-    subject_length: float = UNKNOWN
-    names_ticket: float = UNKNOWN
-    says_draft: float = UNKNOWN
-    says_feature: float = UNKNOWN
-    says_upkeep: float = UNKNOWN
+    # A message that is not written yet is taken to be a plain one.
+    message_words: float = 25
+    subject_length: float = 50
+    names_ticket: float = 0
+    says_draft: float = 0
+    says_feature: float = 0
+    says_upkeep: float = 0
 
 
 class Facts(Record, frozen=True):
@@ -118,7 +118,7 @@ def _size(files: list[FileChange]) -> dict[str, float]:
 
 
 def _wording(subject: str, message: str) -> dict[str, float]:
-    if not subject:  # Staged work has no message yet.
+    if not subject:
         return {}
     return {
         "message_words": len(prose(message).split()),

@@ -7,7 +7,6 @@ from statistics import fmean
 from msgspec.structs import asdict
 
 from models.rounds.episode import Merge
-from models.rounds.facts import UNKNOWN
 from models.rounds.past import PROJECT
 from models.rounds.surroundings import Surroundings, distinct
 
@@ -18,7 +17,6 @@ _DAY = 86_400
 _LONG_AGO = 2000  # days
 _MAIN_BRANCH_SHARE = 0.8
 _SHAPE_TOPICS = {
-    "merge": "merge",
     "message_words": "message",
     "subject_length": "subject",
     "names_ticket": "subject",
@@ -66,7 +64,7 @@ def _stack(around: Surroundings) -> Features:
         "stack.lines": sum(e.facts.shape.code_added for e in below),
         "stack.days": (time - min(e.time for e in below)) / _DAY if below else 0,
         "stack.parent_rounds": around.rounds_so_far(parent) if parent else 1,
-        "stack.parent_days": (time - parent.time) / _DAY if parent else UNKNOWN,
+        "stack.parent_days": (time - parent.time) / _DAY if parent else -1,
     }
 
 

@@ -37,6 +37,7 @@ _FOLDS = 4
 _HALF_LIFE = 700  # in changes, for calibration
 _BORROWED = 100  # All other projects together count for this many changes in a project's calibration.
 _USUAL_ROWS = 100
+_SCORE_BINS = 500
 # No class is given on a chance that would make it look absurd.
 _LEAST_REWORK = np.arange(0.5, 0.29, -0.02)
 _LEAST_LONG = np.arange(0.5, 0.149, -0.01)
@@ -106,13 +107,14 @@ def calibrate(scores: Floats, classes: Ints, weights: Floats) -> Calibration:
     curves = Calibration(
         _curve(scores, more, weights), _curve(scores[more], classes[more] > 1, weights[more])
     )
-    probabilities = curves.probabilities(scores)
-    expected = probabilities * weights[:, None]
+    sizes, edges = np.histogram(scores, _SCORE_BINS, weights=weights)
+    probabilities = curves.probabilities((edges[:-1] + edges[1:]) / 2)
+    expected = probabilities * sizes[:, None]
 
     def promised(rule: Calibration) -> float:
         chosen = rule.classes(probabilities)
         hits = np.bincount(chosen, expected[np.arange(len(chosen)), chosen], 3)
-        return float((hits / (expected.sum(0) + np.bincount(chosen, weights, 3))).sum())
+        return float((hits / (expected.sum(0) + np.bincount(chosen, sizes, 3))).sum())
 
     rules = (
         replace(curves, least_rework=float(rework), least_long=float(long))

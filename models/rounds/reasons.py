@@ -1,214 +1,40 @@
-"""Why this estimate, in words for the change's owner.
+"""Which reasons an estimate gives."""
 
-A topic is told only where it moves the estimate, and its value shows why. An owner's record is never told.
-"""
-
-from collections import Counter
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from statistics import fmean, median_high
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Iterable
 
 from models.findings import Reason
-from models.rounds.episode import Merge
-from models.rounds.facts import MAX_FILES, UNKNOWN
 from models.rounds.features import Features, topic_of
 from models.rounds.surroundings import Surroundings
+from models.rounds.topics import TOPICS, Case
 
 MAX_REASONS = 4
-_LEAST_WEIGHT = 0.025  # in log rounds
+_LEAST_WEIGHT = 0.04  # in log rounds
+_LEAST_CONTRARY_WEIGHT = 0.1
 _LEAST_SHARE = 0.12  # of the strongest reason
-_LEAST_MERGES = 10  # to speak of what is usual
-_STALE_SECONDS = 86_400
-_LARGE = 200  # added lines of code
-
-
-class _Told(NamedTuple):
-    text: str
-    advice: str | None = None
-
-
-@dataclass(frozen=True)
-class _Case:
-    around: Surroundings
-    features: Features
-    more: bool  # whether the topic points to more rounds
-
-    @property
-    def current(self) -> bool:
-        """Whether what was open in the history at hand can be taken to be open still."""
-        return self.around.episode.time - self.around.now.time < _STALE_SECONDS
-
-    def usual(self, measure: str) -> int | None:
-        shapes = [self.around.now.episode(merge).facts.shape for merge in self.around.recent]
-        return int(median_high(getattr(s, measure) for s in shapes)) if len(shapes) >= _LEAST_MERGES else None
-
-    def against_usual(self, merges: list[Merge], subject: str) -> _Told | None:
-        if len(merges) < 4 or len(self.around.recent) < _LEAST_MERGES:
-            return None
-        theirs, usual = (fmean(merge.rounds for merge in group) for group in (merges, self.around.recent))
-        if not (theirs > 1.2 * usual if self.more else theirs < usual / 1.2):
-            return None
-        return _Told(f"{subject} took {theirs:.1f} rounds on average; the average here is {usual:.1f}")
-
-
-def _count(number: float, noun: str) -> str:
-    return f"{number:,.0f} {noun}{'' if number == 1 else 's'}"
-
-
-def _size(case: _Case) -> _Told | None:
-    shape, lines, files = case.around.facts.shape, case.usual("lines_added"), case.usual("files")
-    if not shape.files:
-        return None
-    size = f"{_count(shape.lines_added, 'line')} added in {_count(shape.files, 'file')}"
-    if lines is None or files is None:
-        telling = shape.lines_added >= _LARGE if case.more else shape.lines_added <= 10
-        return _Told(size, _size_advice(case) if case.more else None) if telling else None
-    usual = f"; the usual change here adds {lines:,} in {_count(files, 'file')}"
-    if case.more:
-        larger = shape.lines_added > 1.5 * lines or (shape.files >= 3 * files and shape.lines_added >= lines)
-        return _Told(size + usual, _size_advice(case)) if larger else None
-    if not shape.lines_added and shape.lines_deleted:
-        return _Told("it only deletes lines")
-    if shape.lines_added < lines / 1.5:
-        return _Told(size + usual)
-    if shape.lines_added in (shape.test_added, shape.docs_added) and shape.lines_added:
-        return _Told(f"it adds lines only to {'tests' if shape.test_added else 'documentation'}")
-    return None
-
-
-def _size_advice(case: _Case) -> str | None:
-    shape, advice = case.around.facts.shape, []
-    if case.around.original or case.around.episode.reverts:
-        return None  # Its content was settled elsewhere.
-    if shape.code_added >= _LARGE and shape.code_files >= 3 and not shape.says_upkeep > 0:
-        advice.append("If parts of it stand alone, split it into smaller changes.")
-    if shape.code_growth >= 50 and not shape.test_added:
-        advice.append("No test comes with it: add one if it changes behaviour.")
-    if shape.code_added >= 50 and UNKNOWN < shape.message_words < 15:
-        advice.append("Say in the commit message why it is needed.")
-    return " ".join(advice[:2]) or None
-
-
-def _message(case: _Case) -> _Told | None:
-    """Only a long one is told, as a sign of a hard change: nobody should learn to explain less."""
-    words, usual = case.around.facts.shape.message_words, case.usual("message_words")
-    if not case.more or usual is None or words < max(2 * usual, 60):
-        return None
-    return _Told(f"it has much to explain: {words:,.0f} words of commit message; the usual here is {usual}")
-
-
-def _subject(case: _Case) -> _Told | None:
-    shape = case.around.facts.shape
-    if case.more and shape.says_feature > 0 and not shape.says_upkeep:
-        return _Told("its subject announces something new")
-    if not case.more and shape.says_upkeep > 0 and not shape.says_feature:
-        return _Told("its subject reads as routine upkeep")
-    return None
-
-
-def _draft(case: _Case) -> _Told | None:
-    if case.more and case.around.episode.draft:
-        return _Told("it was first uploaded as work in progress")
-    return (
-        _Told("its subject marks it as a draft")
-        if case.more and case.around.facts.shape.says_draft > 0
-        else None
-    )
-
-
-def _copy(case: _Case) -> _Told | None:
-    if case.more or not case.features["copy.copied"]:
-        return None
-    return _Told(f"it is a cherry-pick{' of a merged change' if case.features['copy.of_merged'] else ''}")
-
-
-def _stack(case: _Case) -> _Told | None:
-    if not (case.more and case.current and (below := case.around.below)):
-        return None
-    text = f"it is stacked on {'an open change' if len(below) == 1 else f'{len(below)} open changes'}"
-    if (rounds := max(map(case.around.rounds_so_far, below))) > 2:
-        text += f", {'now' if len(below) == 1 else 'one of them'} in round {rounds}"
-    files = set(case.around.facts.files)
-    apart = all(files.isdisjoint(episode.facts.files) for episode in below)
-    return _Told(text, "If it does not depend on that work, upload it on its own." if apart else None)
-
-
-def _rivals(case: _Case) -> _Told | None:
-    stacked = {episode.number for episode in case.around.below}
-    others = [episode for episode in case.around.rivals if episode.number not in stacked]
-    if not (case.more and case.current and others):
-        return None
-    which = "another open change touches" if len(others) == 1 else "other open changes touch"
-    return _Told(f"{which} {_these_files(case, some=True)}")
-
-
-def _files(case: _Case) -> _Told | None:
-    return case.against_usual(case.around.on_files, f"recent changes to {_these_files(case)}")
-
-
-def _project(case: _Case) -> _Told | None:
-    return (
-        case.against_usual(case.around.recent[-25:], "the project's latest changes") if case.current else None
-    )
-
-
-def _experience(case: _Case) -> _Told | None:
-    around = case.around
-    if not (case.more and case.current and around.on_files and around.facts.shape.files <= MAX_FILES):
-        return None
-    mine = (e for file in around.facts.files for e in around.now.uploads(("file", file)))
-    if any(episode.owner == around.episode.owner for episode in mine):
-        return None
-    return _Told(f"the owner's first {'recent ' if around.now.horizon else ''}change to {_these_files(case)}")
-
-
-def _these_files(case: _Case, *, some: bool = False) -> str:
-    return "this file" if case.around.facts.shape.files == 1 else f"{'some of ' * some}these files"
-
-
-def _sign(feature: str, text: str) -> Callable[[_Case], _Told | None]:
-    return lambda case: _Told(text) if case.features[feature] and not case.more else None
-
-
-_TOPICS: dict[str, tuple[str, Callable[[_Case], _Told | None] | None]] = {
-    "size": ("size of the change", _size),
-    "message": ("length of the commit message", _message),
-    "subject": ("wording of the subject", _subject),
-    "draft": ("work in progress", _draft),
-    "merge": ("merge commit", _sign("merge.merge", "it is a merge commit")),
-    "revert": ("revert", _sign("revert.reverts", "it reverts an earlier change")),
-    "copy": ("cherry-pick", _copy),
-    "branch": ("how busy the branch is", None),
-    "stack": ("the changes it is stacked on", _stack),
-    "project": ("recent reviews in the project", _project),
-    "files": ("earlier reviews of these files", _files),
-    "activity": ("how often these files change", None),
-    "rivals": ("open changes to the same files", _rivals),
-    "experience": ("the owner's familiarity with the project and files", _experience),
-    "record": ("the owner's earlier changes", None),
-    "reviewers": ("who reviews these files", None),
-}
 
 
 def label(topic: str) -> str:
     """Plain words for a `Reason.feature`."""
-    return _TOPICS[topic][0] if topic in _TOPICS else topic
+    return TOPICS[topic][0] if topic in TOPICS else topic
 
 
 def by_topic(features: Iterable[str], attributions: Iterable[float]) -> dict[str, float]:
-    weights: Counter[str] = Counter()
+    weights: defaultdict[str, float] = defaultdict(float)
     for feature, attribution in zip(features, attributions, strict=True):
-        weights.update({topic_of(feature): attribution})
+        weights[topic_of(feature)] += attribution
     return dict(weights)
 
 
-def reasons_for(around: Surroundings, features: Features, weights: dict[str, float]) -> tuple[Reason, ...]:
-    """The strongest first."""
+def reasons_for(
+    around: Surroundings, features: Features, weights: dict[str, float], *, quick: bool
+) -> tuple[Reason, ...]:
+    """The strongest first. One that speaks against the class must be strong, and never stands alone."""
     reasons: list[Reason] = []
     for topic, weight in sorted(weights.items(), key=lambda item: -abs(item[1])):
-        if abs(weight) < max(_LEAST_WEIGHT, _LEAST_SHARE * abs(reasons[0].weight) if reasons else 0):
-            break
-        if (tell := _TOPICS[topic][1]) and (told := tell(_Case(around, features, weight > 0))):
+        least = _LEAST_WEIGHT if (weight < 0) == quick else _LEAST_CONTRARY_WEIGHT
+        strong = abs(weight) >= max(least, _LEAST_SHARE * abs(reasons[0].weight) if reasons else 0)
+        if strong and (tell := TOPICS[topic][1]) and (told := tell(Case(around, features, weight > 0))):
             reasons.append(Reason(topic, told.text, round(weight, 3), told.advice))
-    return tuple(reasons[:MAX_REASONS])
+    shown = reasons[:MAX_REASONS]
+    return tuple(shown) if any((reason.weight < 0) == quick for reason in shown) else ()

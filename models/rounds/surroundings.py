@@ -8,6 +8,7 @@ from models.rounds.episode import Episode, Merge
 from models.rounds.past import PROJECT, Past
 
 _MAX_DEPTH = 20
+_FRESH_SECONDS = 86_400  # The clock stops this long after a summary ends, lest the project look dormant.
 NEWCOMER = 5  # An owner with fewer merged changes is one.
 
 
@@ -17,7 +18,7 @@ class Surroundings:
     def __init__(self, episode: Episode, past: Past) -> None:
         self.episode = episode
         self.facts = episode.facts
-        self.now = past.at(int(min(episode.time, past.ends)), episode.number)
+        self.now = past.at(int(min(episode.time, past.ends + _FRESH_SECONDS)), episode.number)
 
     def is_open(self, other: Episode) -> bool:
         return other.status_before(self.now.time) == "new"

@@ -18,9 +18,16 @@ from models.rounds.paper.table import GROUPS, OWNER_CHANGES, Table
 from models.rounds.surroundings import NEWCOMER
 
 IMPERSONAL_GROUPS = tuple(group for group in GROUPS if group != "experience")
-FOREST = {"n_estimators": 300, "max_features": 6, "max_samples": 0.3, "random_state": 0, "n_jobs": -1}
+TREES = 300
 LEAST_CHANGES = 10
 _NEIGHBOURS = 5
+
+
+def forest(rows: int, kind: Any = RandomForestClassifier) -> Any:
+    """Each tree sees 30% of the rows, but no fewer than a few dozen."""
+    return kind(
+        TREES, max_features=6, max_samples=max(int(0.3 * rows), min(rows, 30)), random_state=0, n_jobs=-1
+    )
 
 
 def is_newcomer(examples: Examples) -> NDArray[np.bool]:
@@ -43,7 +50,7 @@ def classify(
     train: Examples,
     test: Examples,
     groups: Collection[str] = GROUPS,
-    classifier: Callable[[], Any] = lambda: RandomForestClassifier(**FOREST),
+    classifier: Callable[[int], Any] = forest,  # for so many rows
     *,
     select: bool = True,
     balance: bool = True,
@@ -55,7 +62,8 @@ def classify(
         columns = useful
     scaler = StandardScaler().fit(train.rows[:, columns])
     rows = scaler.transform(train.rows[:, columns])
-    fitted = classifier().fit(*(smote(rows, classes) if balance else (rows, classes)))
+    rows, classes = smote(rows, classes) if balance else (rows, classes)
+    fitted = classifier(len(rows)).fit(rows, classes)
     return np.asarray(fitted.predict(scaler.transform(test.rows[:, columns])), np.int64)
 
 

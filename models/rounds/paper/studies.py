@@ -16,10 +16,10 @@ from models.rounds import metrics
 from models.rounds.examples import Examples
 from models.rounds.metrics import Floats, Ints
 from models.rounds.paper.method import (
-    FOREST,
     IMPERSONAL_GROUPS,
     LEAST_CHANGES,
     classify,
+    forest,
     information_gains,
     is_newcomer,
     with_text,
@@ -35,24 +35,24 @@ _BOOSTING: dict[str, Any] = {
     "subsample": 0.9,
     "subsample_freq": 1,
 }
-_CLASSIFIERS: dict[str, Callable[[], Any]] = {
-    "random guess": partial(dummy.DummyClassifier, strategy="stratified", random_state=0),
-    "LightGBM": partial(LGBMClassifier, **_BOOSTING, verbose=-1),
-    "SVM": partial(svm.SVC, cache_size=100),
-    "logistic regression": partial(linear_model.LogisticRegression, max_iter=1000),
-    "decision tree": partial(
-        tree.DecisionTreeClassifier, criterion="entropy", ccp_alpha=0.002, random_state=0
+_CLASSIFIERS: dict[str, Callable[[int], Any]] = {
+    "random guess": lambda _: dummy.DummyClassifier(strategy="stratified", random_state=0),
+    "LightGBM": lambda _: LGBMClassifier(**_BOOSTING, verbose=-1),
+    "SVM": lambda _: svm.SVC(cache_size=100),
+    "logistic regression": lambda _: linear_model.LogisticRegression(max_iter=1000),
+    "decision tree": lambda _: tree.DecisionTreeClassifier(
+        criterion="entropy", ccp_alpha=0.002, random_state=0
     ),
-    "perceptron": partial(neural_network.MLPClassifier, max_iter=50, random_state=0),
-    "random forest": partial(ensemble.RandomForestClassifier, **FOREST),
+    "perceptron": lambda _: neural_network.MLPClassifier(max_iter=50, random_state=0),
+    "random forest": forest,
 }
-_REGRESSORS: dict[str, Callable[[], Any]] = {
-    "mean": dummy.DummyRegressor,
-    "SVM": svm.SVR,
-    "perceptron": partial(neural_network.MLPRegressor, max_iter=50, random_state=0),
-    "decision tree": partial(tree.DecisionTreeRegressor, min_samples_leaf=20, random_state=0),
-    "random forest": partial(ensemble.RandomForestRegressor, **FOREST),
-    "LightGBM": partial(LGBMRegressor, **_BOOSTING, verbose=-1),
+_REGRESSORS: dict[str, Callable[[int], Any]] = {
+    "mean": lambda _: dummy.DummyRegressor(),
+    "SVM": lambda _: svm.SVR(),
+    "perceptron": lambda _: neural_network.MLPRegressor(max_iter=50, random_state=0),
+    "decision tree": lambda _: tree.DecisionTreeRegressor(min_samples_leaf=20, random_state=0),
+    "random forest": lambda rows: forest(rows, ensemble.RandomForestRegressor),
+    "LightGBM": lambda _: LGBMRegressor(**_BOOSTING, verbose=-1),
 }
 
 
@@ -132,7 +132,9 @@ def regression(subject: Subject) -> Iterator[Row]:
         for train, test in subject.splits:
             known = _affordable(name, train)
             counts += [
-                *make_pipeline(StandardScaler(), regressor()).fit(known.rows, known.rounds).predict(test.rows)
+                *make_pipeline(StandardScaler(), regressor(len(known)))
+                .fit(known.rows, known.rounds)
+                .predict(test.rows)
             ]
         scores = {"MSE": mean_squared_error, "MAE": mean_absolute_error, "R2": r2_score}
         yield {"method": name} | {

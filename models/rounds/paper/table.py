@@ -96,7 +96,8 @@ def _features(past: Past, facts: Mapping[int, PatchFacts], wanted: Sequence[Epis
                 lately.popleft()
             places = centralities([change for time, change in lately if time < month])
         own = (*owning[episode.owner].numbers(), *places.get(episode.owner or "", nowhere))
-        reviewers = episode.invited or Surroundings(episode, past).stand_ins
+        invited = [person for person in episode.invited if reviewing[person].changes]  # and so no bot
+        reviewers = invited or Surroundings(episode, past).stand_ins
         theirs = [(*reviewing[person].numbers(), *places.get(person, nowhere)) for person in reviewers]
         mean = np.mean(theirs, 0).tolist() if theirs else [0.0] * len(own)
         yield (
