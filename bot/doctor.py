@@ -85,7 +85,10 @@ class _Site:
             return "ok", signed_in
         if gerrit.get("accounts/self/capabilities", dict[str, Any], {"q": "administrateServer"}):
             return "warning", f"{signed_in} It is an administrator. Give the bot an account of its own."
-        if not (me.is_service or gerrit.get("accounts/self/detail", AccountInfo).is_service):
+        if not any(
+            found.is_service
+            for found in gerrit.get("accounts/", list[AccountInfo], {"q": "self", "o": "DETAILS"})
+        ):
             return (
                 "warning",
                 f"{signed_in} Add it to the group Service Users, to keep it out of attention sets.",

@@ -92,6 +92,8 @@ def _value(text: str, kind: Any, folder: Path) -> object:
         if "$" in plain:
             raise ValueError("must be a path written out, with no $VARIABLE")
         return folder / os.path.expanduser(plain)  # noqa: PTH111 (Path.expanduser raises on an unknown user)
+    if kind is str:
+        return plain
     if kind is bool:
         return _BOOLEANS[_choice(plain, _BOOLEANS)]
     if get_origin(kind) is Literal:
@@ -127,7 +129,8 @@ def _items(text: str, kind: Any) -> tuple[str, ...]:
         text = text[1:-1]
     if kind is Paths and re.search(r"[^\s,;][^\S\n]+[^\s,;]", re.sub(_QUOTED, ",", text)):
         raise ValueError("holds a space. Put commas between patterns, and quotes around one with a space")
-    items = tuple(map(unquoted, re.findall(rf"{_QUOTED}|[^\s,;]+", text)))
+    words = map(unquoted, re.findall(rf"{_QUOTED}|[^\s,;]+", text))
+    items = tuple(item for word in words for part in word.split(",") if (item := part.strip()))
     if any(item.startswith("^") for item in items):
         raise ValueError("takes patterns such as release/*, and no regular expressions")
     if kind is Paths:

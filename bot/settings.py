@@ -38,7 +38,7 @@ class Credentials:
 
 class GerritSettings(Struct, frozen=True):
     url: Word  # with no final slash
-    username: Word | None = None  # None: the user's own credentials
+    username: str | None = None  # None: the user's own credentials
     password: Secret | None = None
     password_file: Path | None = None
     password_env: Word | None = None
@@ -120,7 +120,7 @@ class LearningSettings(Struct, frozen=True):
 class StreamSettings(Struct, frozen=True, kw_only=True):
     host: Word
     port: Port = 29418
-    username: Word
+    username: str
     key_file: Path
     known_hosts: Path = Path("~/.ssh/known_hosts")
 

@@ -10,7 +10,7 @@ from urllib.parse import quote, unquote, urlsplit
 import msgspec
 
 from bot.gerrit.entities import AccountInfo, ChangeInfo, CommentInfo
-from bot.gerrit.errors import GerritError, NotFound, Rejected
+from bot.gerrit.errors import GerritError, NotFound, Rejected, Unavailable
 from bot.gerrit.rest import Rest
 from bot.git.credentials import http_environment
 from models.errors import UserError
@@ -46,13 +46,11 @@ class Gerrit(Rest):
     def projects(self) -> list[str]:
         """The active projects with code that this account can see."""
         names: dict[str, None] = {}
-        while True:
+        while True:  # The account's query limit can cut a page short.
             page = self.get("projects/", dict[str, Any], {"state": "ACTIVE", "n": _PAGE, "S": len(names)})
             if page.keys() <= names.keys():
                 break
             names |= dict.fromkeys(page)
-            if len(page) < _PAGE and not any(project.get("_more_projects") for project in page.values()):
-                break
         # The filter type=CODE would have the server open every repository.
         return sorted(names.keys() - {"All-Projects", "All-Users"})
 
@@ -60,7 +58,7 @@ class Gerrit(Rest):
         try:
             return self.get(project_path(project), dict[str, Any]).get("state") != "HIDDEN"
         except NotFound:
-            self.get("config/server/version", str)  # A proxy with no Gerrit behind it says 404 to everything.
+            self._require_gerrit()
             return False
 
     @overload
@@ -128,7 +126,10 @@ class Gerrit(Rest):
             ):
                 listed.add(change.number)
         # The index lags and has limits, so the rest are asked for by name.
-        return {number for number in numbers if number in listed or self._is_public(project, number)}
+        public = {number for number in numbers if number in listed or self._is_public(project, number)}
+        if len(public) < len(numbers):
+            self._require_gerrit()
+        return public
 
     def change_url(self, project: str, number: int) -> str:
         return f"{self.url}/c/{quote(project)}/+/{number}"
@@ -138,6 +139,15 @@ class Gerrit(Rest):
 
     def git_environment(self) -> dict[str, str]:
         return http_environment(self.url, self.credentials, self.ca_file)
+
+    def _require_gerrit(self) -> None:
+        """A proxy with no Gerrit behind it can say 404 to everything, which must not pass for a deletion."""
+        try:
+            self.get("config/server/version", str)
+        except NotFound:
+            raise Unavailable(
+                f"No Gerrit answers at {self.url}. Check the URL, and that it is running."
+            ) from None
 
     def _is_public(self, project: str, number: int) -> bool:
         try:

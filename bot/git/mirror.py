@@ -72,12 +72,15 @@ class Mirror(Store):
             remote, head = self._list_remote()
             local = self.repository.refs()
             unwanted = self._unwanted(metas(remote), metas(local))
+            # Git's list comes from Gerrit's index, which can lag and leave out old changes.
+            unlisted = self.site.public_changes(self.project, metas(local).keys() - metas(remote).keys())
             wanted = {ref: tip for ref, tip in remote.items() if _number(ref) not in unwanted}
+            wanted |= {ref: tip for ref, tip in local.items() if _number(ref) in unlisted}
             if wanted != local:
                 moved = {_number(ref) for ref, tip in wanted.items() if local.get(ref) != tip} - {0}
                 refspecs = _refspecs(moved)
                 if len(moved) > _CHANGES_FETCHED_BY_NAME:
-                    refspecs = [_refspec(_CHANGES), *(f"^{change_ref(n, '*')}" for n in unwanted)]
+                    refspecs = [_refspec(_CHANGES), *(f"^{change_ref(n, '*')}" for n in unwanted | unlisted)]
                 with self._updating(_BRANCHES, _CHANGES):
                     self._delete(local.keys() - wanted.keys())
                     self._fetch(refspecs, [_BRANCHES, *map(change_folder, moved & metas(local).keys())])

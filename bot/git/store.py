@@ -39,7 +39,7 @@ class Store:
         self.repository = Repository(folder / "git", {"GIT_DIR": str(folder / "git")})
         self._name = folder / "project"  # written once the repository is whole
         self._journal = folder / "journal"  # the refs before an update that has not finished
-        self._purge_due = folder / "purge-due"
+        self._withdrawn = folder / "withdrawn"  # marks that something learned from is not yet purged
         self._tally = folder / "withdrawals"
 
     @property
@@ -106,10 +106,17 @@ class Store:
         for batch in batched(moved.items(), _CHANGES_PER_PARSE, strict=False):
             parsed = parse_changes(self.repository, dict(batch))
             if private := [number for number, found in parsed.items() if found.private]:
-                self._purge_due.touch()
+                self._withdrawn.touch()
                 self._delete(self._refs_of(private))
         left = {ref: tip for ref, tip in before.items() if after.get(ref) != tip}
-        if self._purge_due.exists() or (left and self._lost(left, after)):
+        if self._withdrawn.exists() or self._lost(left, after):
+            # Of the branches, only HEAD is learned from. The others are often rewritten.
+            head = self.repository.text("symbolic-ref", "HEAD")
+            learned = {
+                ref: tip for ref, tip in left.items() if ref == head or ref.startswith("refs/changes/")
+            }
+            if self._lost(learned, after):
+                self._withdrawn.touch()
             self._purge()
         self._journal.unlink()
 
@@ -117,18 +124,20 @@ class Store:
         """Whether a former tip is out of reach. Most refs only moved forward, which is cheap to see."""
         tips = lines([*left.values(), *(f"^{after[ref]}" for ref in left if ref in after)])
         walk = ("rev-list", "--max-count=1", "--ignore-missing", "--stdin")
-        return all(self.repository.run(*walk, *more, stdin=tips) for more in ((), ("--not", "--all")))
+        return bool(left) and all(
+            self.repository.run(*walk, *more, stdin=tips) for more in ((), ("--not", "--all"))
+        )
 
     def _purge(self) -> None:
-        self._purge_due.touch()
-        self._count_withdrawal()
-        shutil.rmtree(self.cache, ignore_errors=True)
+        if self._withdrawn.exists():
+            self._count_withdrawal()
+            shutil.rmtree(self.cache, ignore_errors=True)
         for left_by_crash in self.repository.path.glob("objects/pack/*.keep"):
             left_by_crash.unlink()
         self.repository.run("repack", "-a", "-d", "-q")
         self.repository.run("prune", "--expire=now")
         self.repository.close()
-        self._purge_due.unlink()
+        self._withdrawn.unlink(missing_ok=True)
 
     def _count_withdrawal(self) -> None:
         with self._tally.open("ab") as tally:

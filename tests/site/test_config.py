@@ -41,7 +41,7 @@ def test_smallest_config(tmp_path):
         (SMALLEST.replace("\n", "\r"), "utf-8"),
         (SMALLEST.replace("\nuser", "\n\tuser").replace("\n[bot]", "\n    [ Bot ]  ; ours"), "utf-8"),
         (SMALLEST.replace(" = ", ": ").replace("state_dir", "State-Dir"), "utf-8"),
-        (re.sub(r"(url|password|model) = (.*)", r'\1 = "\2"  # why', SMALLEST), "utf-8"),
+        (re.sub(r"(url|password|model|projects) = (.*)", r'\1 = "\2"  # why', SMALLEST), "utf-8"),
         (SMALLEST.replace("libs/c++, ", "\n  libs/c++  # ours\n  # old\n  "), "utf-8"),
         (SMALLEST.replace("libs/c++, Größe", '["libs/c++", "Größe"]'), "utf-8"),
         (SMALLEST.replace("/r/", "/r/dashboard/self"), "utf-8"),

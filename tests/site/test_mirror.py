@@ -2,11 +2,12 @@ from pathlib import Path
 
 import pytest
 
-from bot.gerrit.client import change_path, project_path
-from bot.gerrit.errors import NotFound
+from bot.gerrit.client import Gerrit, change_path, project_path
+from bot.gerrit.errors import NotFound, Unavailable
 from bot.git import mirror as mirror_module
 from bot.git.history import change_ref, meta_tips
 from bot.git.mirror import HiddenRefs, Mirror
+from bot.settings import GerritSettings
 
 SECRET = "the-planted-secret"
 
@@ -87,12 +88,24 @@ def test_what_is_withdrawn_is_purged(site, owner, reviewer, bot_user, project, m
     mirror.repository.run("fsck", "--connectivity-only")
 
 
-def test_a_rewritten_branch_is_purged(site, owner, project, mirror):
+@pytest.mark.parametrize("branch", ["main", "sandbox"])
+def test_a_rewritten_branch_is_purged(site, owner, project, mirror, branch):
     before = site.repository(project).resolve("main")
-    owner.push_branch(project, {"A": SECRET})
+    site.repository(project).run("update-ref", f"refs/heads/{branch}", before)
+    owner.push_branch(project, {"A": SECRET}, branch)
     mirror.sync()
-    owner.push_commit(project, mirror.repository, f"+{before}", "refs/heads/main")
-    assert mirror.sync() and not holds(mirror, SECRET)
+    owner.push_commit(project, mirror.repository, f"+{before}", f"refs/heads/{branch}")
+    assert mirror.sync() == (branch == "main") and not holds(mirror, SECRET)
+
+
+def test_a_proxy_that_finds_nothing_purges_nothing(owner, project, mirror, scripted, monkeypatch):
+    pushed = owner.push_change(project, {"A": "a"})
+    mirror.sync()
+    monkeypatch.setattr(mirror, "site", Gerrit(GerritSettings(scripted(lambda _: (404, b"")).url)))
+    for update in (mirror.sync, lambda: mirror.fetch_change(pushed.number)):
+        with pytest.raises(Unavailable):
+            update()
+    assert mirror.withdrawals == 0 and len(mirror.source().changes) == 1
 
 
 def test_a_crash_does_not_save_it_from_the_purge(owner, project, mirror, monkeypatch):
@@ -135,3 +148,10 @@ def test_hidden_review_refs_are_noticed(site, owner, project, mirror):
     for update in (mirror.sync, lambda: mirror.fetch_change(pushed.number)):
         with pytest.raises(HiddenRefs):
             update()
+
+
+def test_a_change_that_git_leaves_out_is_not_taken_for_deleted(site, owner, project, mirror):
+    old, _ = (owner.push_change(project, {"A": text}) for text in "ab")
+    mirror.sync()
+    site.repository(project).run("config", "uploadpack.hideRefs", change_ref(old.number, ""))
+    assert not mirror.sync() and old.number in meta_tips(mirror.repository)
