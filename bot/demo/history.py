@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from itertools import batched
 from pathlib import Path
 from random import Random
 
 from bot.demo.code import JavaClass, Method, method_name
-from bot.demo.writer import Round, Story, write_commit, write_history
+from bot.demo.writer import BRANCH, Round, Story, write_commit, write_history
 from bot.git.repository import Repository
 
 DEFAULT_CHANGES = 500
@@ -14,6 +15,7 @@ STARTED = int(datetime(2025, 1, 6, tzinfo=UTC).timestamp())
 _FIRST_ACCOUNT = 1001
 _LONGEST_SPAN = 365 * 86400
 _ACTIVE_CLASSES = 40
+_CHANGES_PER_IMPORT = 2000
 _EXPLANATION = (
     "The old code skipped some entries when the list was long.\nThis handles each of them in one pass."
 )
@@ -82,8 +84,10 @@ def generate(folder: Path, changes: int = DEFAULT_CHANGES, seed: int = 0) -> Rep
     repository.run("init", "--initial-branch=new-change", "--object-format=sha1")
     project = _Project(Random(seed), people=8 + changes // 200)
     seconds = min(6 * 3600, max(_LONGEST_SPAN // changes, 1800))
-    stories = [project.story(number, STARTED + number * seconds, seconds) for number in range(1, changes + 1)]
-    write_history(repository, stories, STARTED)
+    readme = {"README.md": f"A generated project, with {changes} generated reviews.\n"}
+    write_commit(repository, BRANCH, _FIRST_ACCOUNT, STARTED, "Start the project\n", readme)
+    for numbers in batched(range(1, changes + 1), _CHANGES_PER_IMPORT, strict=False):
+        write_history(repository, [project.story(n, STARTED + n * seconds, seconds) for n in numbers])
     time = STARTED + (changes + 1) * seconds
     write_commit(
         repository,

@@ -40,15 +40,14 @@ class Story:
         return "I" + hashlib.sha1(f"{self.number} {self.message}".encode(), usedforsecurity=False).hexdigest()
 
 
-def write_history(repository: Repository, stories: Sequence[Story], started: int) -> None:
-    """Each change starts from the one merged before it."""
+def write_history(repository: Repository, stories: Sequence[Story]) -> None:
+    """Each change starts from the one merged before it, and the first from the main branch."""
     with TemporaryDirectory() as scratch:
         marks = Path(scratch) / "marks"
-        repository.run(
-            "fast-import", f"--export-marks={marks}", stdin="".join(_code(stories, started)).encode()
-        )
+        code = "".join(_code(stories, repository.resolve(BRANCH)))
+        repository.run("fast-import", f"--export-marks={marks}", stdin=code.encode())
         numbered = (line[1:].split() for line in marks.read_text().splitlines())
-        commits = iter([commit for _, commit in sorted(numbered, key=lambda entry: int(entry[0]))][1:])
+        commits = iter([commit for _, commit in sorted(numbered, key=lambda entry: int(entry[0]))])
     records = (_record(story, [next(commits) for _ in story.rounds]) for story in stories)
     repository.run("fast-import", stdin="".join(update for record in records for update in record).encode())
     repository.run("pack-refs", "--all")
@@ -57,24 +56,24 @@ def write_history(repository: Repository, stories: Sequence[Story], started: int
 def write_commit(
     repository: Repository, ref: str, owner: int, time: int, message: str, files: Mapping[str, str]
 ) -> None:
-    """A commit on top of the main branch that has not been uploaded."""
-    stream = _commit(ref, _developer(owner), time, message, files, parent=f"{BRANCH}^0")
+    """A commit that is not uploaded, on top of the main branch once there is one."""
+    stream = _commit(
+        ref, _developer(owner), time, message, files, parent=repository.refs(BRANCH).get(BRANCH, "")
+    )
     repository.run("fast-import", stdin=stream.encode())
 
 
-def _code(stories: Sequence[Story], started: int) -> Iterator[str]:
-    mark = tip = 1
-    readme = {"README.md": f"A generated project, with {len(stories)} generated reviews.\n"}
-    yield _commit(BRANCH, _developer(stories[0].owner), started, "Start the project\n", readme, mark=mark)
+def _code(stories: Sequence[Story], tip: str) -> Iterator[str]:
+    mark = 0
     for story in stories:
         message = f"{story.message}\n\nChange-Id: {story.change_id}\n"
         for number, round_ in enumerate(story.rounds, 1):
             mark += 1
             ref, author = change_ref(story.number, number), _developer(story.owner)
-            yield _commit(ref, author, round_.uploaded, message, round_.files, parent=f":{tip}", mark=mark)
+            yield _commit(ref, author, round_.uploaded, message, round_.files, parent=tip, mark=mark)
         if story.merged:
-            tip = mark
-    yield f"reset {BRANCH}\nfrom :{tip}\n\n"
+            tip = f":{mark}"
+    yield f"reset {BRANCH}\nfrom {tip}\n\n"
 
 
 def _record(story: Story, commits: list[str]) -> Iterator[str]:

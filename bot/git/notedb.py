@@ -11,7 +11,18 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.git.repository import Repository, lines
-from models.history import Change, Comment, PatchSet, Person, Range, Reviewer, Status, StatusChange, Vote
+from models.history import (
+    Change,
+    Comment,
+    PatchSet,
+    Person,
+    Range,
+    Reviewer,
+    Status,
+    StatusChange,
+    Vote,
+    account,
+)
 
 _STATUSES: dict[str, Status] = {"new": "new", "merged": "merged", "abandoned": "abandoned"}
 _IDENTITY = re.compile(r"<([^<>]*)>\s*$")
@@ -178,7 +189,7 @@ def _replay(number: int, updates: list[_Update], notes: list[bytes]) -> Parsed:
     change = Change(
         number,
         state.get("change-id", ""),
-        updates[0].author,
+        next((u.author for u in updates if account(u.author) is not None), updates[0].author),
         tuple(
             replace(p, kind="submit") if p.commit in made_on_submit else p
             for _, p in sorted(patch_sets.items())
