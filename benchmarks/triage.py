@@ -25,7 +25,7 @@ from models.findings import Estimate, Reason
 
 _PROJECT = "tools"
 _STACK = 5
-_RUNS = 3
+_RUNS = 5
 
 
 @click.command(help=__doc__)
@@ -81,7 +81,7 @@ def time_triage(config: Path, reviewer: User, changes: int) -> None:
         raise click.ClickException(f"Only {estimated} of {changes} changes were listed with an estimate.")
     for output in ("table", "json", "csv", "html"):
         _report(output, partial(run, output))
-    _report("one plain REST query", lambda: [*reviewer.gerrit.query(f"is:open {WAITING_FOR_ME}", OPTIONS)])
+    _report("Gerrit's answer alone", lambda: [*reviewer.gerrit.query(f"is:open {WAITING_FOR_ME}", OPTIONS)])
 
 
 def _report(name: str, work: Callable[[], object]) -> None:

@@ -3,8 +3,7 @@
 import logging
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from itertools import batched, chain, islice
+from itertools import islice
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -22,8 +21,6 @@ OPTIONS = ("MESSAGES", "ALL_REVISIONS", "CURRENT_COMMIT", "DETAILED_LABELS", "DE
 _CI_LABEL = re.compile(r"(?i)verif|presubmit|build|\bci\b")
 _NO_REWORK = re.compile(r"TRIVIAL_REBASE.*|MERGE_FIRST_PARENT_UPDATE|NO_CODE_CHANGE|NO_CHANGE")
 _DAY = 86_400
-_BATCH = 64
-_REQUESTS_AT_ONCE = 4
 
 type Estimator = Callable[[Sequence[ChangeInfo]], Mapping[int, PostedEstimate]]
 
@@ -52,20 +49,13 @@ class OpenChange(ChangeInfo, frozen=True, kw_only=True):
 
 def open_changes(gerrit: Gerrit, query: str, limit: int, wanted: Callable[[str], bool]) -> list[OpenChange]:
     """`wanted` picks the projects."""
-
-    def details(batch: Sequence[ChangeInfo]) -> list[OpenChange]:
-        by_number = " OR ".join(f"change:{change.number}" for change in batch)
-        return [*gerrit.query(f"is:open ({by_number})", OPTIONS, model=OpenChange)]
-
-    listed = gerrit.query(f"is:open -is:private ({query})", ["SKIP_DIFFSTAT"])
-    found = [*islice((change for change in listed if wanted(change.project)), limit + 1)]
+    listed = gerrit.query(f"is:open -is:private ({query})", OPTIONS, model=OpenChange)
+    # The index can lag, and a change whose commit is lost comes without a revision.
+    usable = (c for c in listed if not c.is_private and c.current_revision in c.revisions)
+    found = [*islice((change for change in usable if wanted(change.project)), limit + 1)]
     if len(found) > limit:
         log.warning("Only the %d changes that were updated last are listed. Raise --limit for more.", limit)
-    # Details are most of Gerrit's work, and it gives each request one core.
-    with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
-        changes = chain.from_iterable(pool.map(details, batched(found[:limit], _BATCH, strict=False)))
-        # The index can lag, and a change whose commit is lost comes without a revision.
-        return [c for c in changes if not c.is_private and c.current_revision in c.revisions]
+    return found[:limit]
 
 
 def as_rows(
