@@ -1,12 +1,14 @@
-"""Trains all that suggests edits. The latest history is held out from the Transformer, to rank and gate on."""
+"""Trains all that suggests edits. The latest history is kept from the Transformer, for ranker and gate."""
 
-import time
+import sys
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from bot.dates import day
-from bot.learn.revise_mining import Lesson, Teacher, learn_lore, teaching_comments
+from bot.learn.mining import map_changes
+from bot.learn.revise_mining import Lesson, Teacher, learn_lore, teaching_comments, try_beam
 from bot.progress import progress
 from bot.source import Source
 from models.bundle import Bundle, Trained
@@ -15,14 +17,15 @@ from models.history import Change
 from models.revise.gate import Gate, Trial
 from models.revise.lore import Lore
 from models.revise.ranker import Ranker, fit_ranker
-from models.revise.reviser import Ranking, Reviser
+from models.revise.reviser import LEAST_FOR_RISKY, Ranking, Reviser
 from models.revise.screen import Screen, fit_screen
 lazy from bot.learn.transformer import train_transformer
 
 _HELD_OUT_SHARE = 0.3
 _ENOUGH_COMMENTS, _ENOUGH_CHANGES = 2500, 3000  # Holding out more would only starve the Transformer.
 # The most that is read of one project, and of all together. The latest history tells the most.
-_COMMENTS, _UPLOADS = (5000, 24_000), (1200, 6000)
+_COMMENTS, _UPLOADS = (5000, 30_000), (2000, 14_000)
+_BEAM_TRIALS = 400  # changes
 _OCCASIONS: dict[Trigger, str] = {"comment": "Under reviewers' comments", "upload": "On upload"}
 
 
@@ -44,7 +47,7 @@ def split_time(sources: Sequence[Source], parent: Bundle | None) -> int:
     """Changes begun from then on are held out. None of them may be known to the parent."""
     closed = sorted((c for source in sources for c in source.changes if c.closed), key=lambda c: c.created)
     if not closed:
-        return int(time.time()) + 1
+        return sys.maxsize
     enough = max(len(_latest_with(closed, _ENOUGH_COMMENTS)), _ENOUGH_CHANGES)
     split = closed[-max(min(enough, int(_HELD_OUT_SHARE * len(closed))), 1)].created
     roots = {root for project in parent.manifest.projects for root in project.roots} if parent else set()
@@ -56,19 +59,20 @@ def split_time(sources: Sequence[Source], parent: Bundle | None) -> int:
 def train_ranking(
     sources: Sequence[Source], split: int, transformer: Mapping[str, bytes], parent: Reviser | None = None
 ) -> Trained:
-    lores = {source.project: learn_lore(source, (split, source.until or 2**62)) for source in sources}
-    early_lore, lore = (
-        _pooled({name: both[side] for name, both in lores.items()}, parent) for side in (0, 1)
-    )
+    early_lore, lore = (_lore(sources, time, parent) for time in (split, sys.maxsize))
     parents = parent.ranking.screens if parent else {}
 
     early = _lessons("Learning from reviews", [source.before(split) for source in sources], 0, early_lore, {})
     screens = _fit_screens(early, parents)
-    files = {**transformer, **Ranking(early_lore, screens, {}).files()}
+    tried = _beam_trials(sources, split, transformer)
+    heard = Gate.of(tried).level(LEAST_FOR_RISKY) is not None
+    files = {**transformer, **Ranking(early_lore, screens, {}, heard).files()}
     late = _lessons("Trying suggestions on later reviews", sources, split, early_lore, files)
 
     rankers: dict[Trigger, Ranker] = {}
-    scores: dict[str, Any] = {"held_out_since": split}
+    scores: dict[str, Any] = {
+        "beam_on_upload": {"used": heard, "offered": len(tried), "made": sum(trial.made for trial in tried)}
+    }
     summary = []
     for trigger in _OCCASIONS:
         lists = [lesson.finalists for lesson in late if lesson.trigger == trigger and lesson.finalists]
@@ -76,17 +80,30 @@ def train_ranking(
         scores[trigger] = _scores(trigger, rankers[trigger].gate, trials)
         summary.append(_sentence(trigger, scores[trigger], split))
     return Trained(
-        Ranking(lore, _fit_screens(early + late, parents), rankers).files(), scores, tuple(summary)
+        Ranking(lore, _fit_screens(early + late, parents), rankers, heard).files(), scores, tuple(summary)
     )
 
 
-def _pooled(lore: dict[str, Lore], parent: Reviser | None) -> dict[str, Lore]:
+def _lore(sources: Sequence[Source], time: int, parent: Reviser | None) -> dict[str, Lore]:
     """A project with no styles of its own, known or not, gets those of all the others."""
+    lore = {source.project: learn_lore(source, time) for source in sources}
     inherited = parent.ranking.lore if parent else {}
     everyone = Lore(
         dict(sum((Counter(own.styles) for own in (*lore.values(), *inherited.values())), Counter[str]()))
     )
     return {name: own for name, own in lore.items() if own.styles} | {"": everyone}
+
+
+def _beam_trials(sources: Sequence[Source], split: int, transformer: Mapping[str, bytes]) -> list[Trial]:
+    task = partial(try_beam, tuple({**transformer, **Ranking({}, {}, {}).files()}.items()))
+    trials = []
+    for source in sources if transformer else ():
+        latest = [c for c in source.changes if c.closed and c.created >= split][
+            -_BEAM_TRIALS // len(sources) :
+        ]
+        found = map_changes(f"Trying the Transformer on {source.project}", source, latest, task)
+        trials += [trial for own in found for trial in own]
+    return trials
 
 
 def _lessons(
@@ -139,17 +156,16 @@ def _scores(trigger: Trigger, gate: Gate, trials: Sequence[Trial]) -> dict[str, 
 
 
 def _sentence(trigger: Trigger, scores: Mapping[str, Any], split: int) -> str:
-    opening = _OCCASIONS[trigger]
     if not scores["offered"]:
-        return (
-            f"{opening}, nothing is posted unasked: the latest history holds no Java to try suggestions on."
+        text = "nothing is posted unasked: the latest history holds no Java to try suggestions on"
+    elif scores["threshold"] is None:
+        text = (
+            "nothing is posted unasked: history since {day} cannot show that {setting:.0%} would be made "
+            "({offered_made:,} of all {offered:,} suggestions were)"
         )
-    if scores["threshold"] is None:
-        return (
-            f"{opening}, nothing is posted unasked: history since {day(split)} cannot show that "
-            f"{scores['setting']:.0%} would be made ({scores['offered_made']:,} of all {scores['offered']:,} were)."
+    else:
+        text = (
+            "suggestions are posted from a confidence of {threshold:.0%}: in history since {day}, "
+            "authors made {made:,} of {posted:,} such edits ({precision:.0%})"
         )
-    return (
-        f"{opening}, suggestions are posted from a confidence of {scores['threshold']:.0%}: in history since "
-        f"{day(split)}, authors made {scores['made']:,} of {scores['posted']:,} such edits ({scores['precision']:.0%})."
-    )
+    return f"{_OCCASIONS[trigger]}, {text.format(**scores, day=scores['offered'] and day(split))}."

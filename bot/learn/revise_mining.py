@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
+from math import exp
 from typing import NamedTuple
 
 import numpy as np
@@ -14,19 +15,21 @@ from bot.source import Source
 from models.change_code import ChangeCode
 from models.findings import Trigger
 from models.history import BOT_TAG, Change, Comment
-from models.revise.candidates import Candidate, gather, is_in_place
+from models.revise.candidates import Candidate, admit, gather, is_in_place
 from models.revise.experience import Outcome
 from models.revise.features import describe
+from models.revise.gate import Trial
 from models.revise.lore import Lore, Rule, recurring, rewrites
 from models.revise.made import Sequel
-from models.revise.proposers import PROPOSERS
+from models.revise.proposers import PROPOSERS, beam
 from models.revise.ranker import Finalists
 from models.revise.requests import as_of_comment, is_about_code, is_request
 from models.revise.reviser import Reviser
 from models.revise.shortlist import SIZE, shortlist
 from models.revise.site import Site, comment_site, upload_sites
+from models.revise.validity import objection
 
-_STYLE_CHANGES, _STYLE_FILES = 250, 3
+_STYLE_CHANGES, _STYLE_FILES = 400, 4
 _MOST_REWORKED = 3000  # changes of a project that are read for rewrites
 _MOST_FILES = 20  # A larger upload is mostly a sweep by a tool.
 _MOST_ROUNDS = 3
@@ -38,35 +41,46 @@ class Lesson(NamedTuple):
     finalists: Finalists | None  # only in held-out history
 
 
-def learn_lore(source: Source, times: Sequence[int]) -> list[Lore]:
-    """As it stood before each of the times."""
+def learn_lore(source: Source, time: int) -> Lore:
+    """From the changes merged before that time."""
     merged = [change for change in source.changes if change.status == "merged"]
     reworked = [change for change in merged if change.rounds > 1][-_MOST_REWORKED:]
-    rules = list(zip(reworked, mine("rewrites", source, reworked, rewrites, list[Rule]), strict=True))
-    samples = [[c for c in merged if (c.closed or 0) < time][-_STYLE_CHANGES:] for time in times]
-    sampled = list({change.number: change for sample in samples for change in sample}.values())
-    forms = dict(
-        zip((c.number for c in sampled), mine("styles", source, sampled, _room, list[str]), strict=True)
-    )
-    return [
-        Lore(
-            dict(Counter(form for change in sample for form in forms[change.number])),
-            recurring((c.closed, rule) for c, own in rules if c.closed and c.closed < time for rule in own),
-        )
-        for time, sample in zip(times, samples, strict=True)
-    ]
+    mined = zip(reworked, mine("rewrites", source, reworked, rewrites, list[Rule]), strict=True)
+    rules = recurring((c.closed, rule) for c, own in mined if c.closed and c.closed < time for rule in own)
+    sample = [change for change in merged if (change.closed or 0) < time][-_STYLE_CHANGES:]
+    found = map_changes(f"Reading the style of {source.project}", source, sample, partial(_room, rules))
+    return Lore(dict(Counter(form for forms in found for form in forms)), rules)
 
 
-def _room(code: ChangeCode) -> list[str]:
+def _room(rules: tuple[Rule, ...], code: ChangeCode) -> list[str]:
     """The forms of edit that the merged code would still allow."""
     last = code.change.patch_sets[-1]
     if last.number not in code.patches:
         return []
-    upload = code.upload(last)
+    upload, lore = code.upload(last), Lore(rules=rules)
     few = replace(upload.patch, java=dict(list(upload.patch.java.items())[:_STYLE_FILES]))
     sites = upload_sites(replace(upload, patch=few), Lore())
     proposals = ((site, p) for site in sites for propose in PROPOSERS.values() for p in propose(site))
-    return sorted({proposal.form for site, proposal in proposals if is_in_place(site, proposal)})
+    forms = {proposal.form for site, proposal in proposals if is_in_place(site, proposal)}
+    return sorted(forms | {rule.form for site in sites for rule, _, _ in lore.matches(site.tokens)})
+
+
+def try_beam(files: tuple[tuple[str, bytes], ...], code: ChangeCode) -> list[Trial]:
+    """The Transformer's own edits to a first patch set, with its own confidence."""
+    first = code.change.patch_sets[0]
+    if first.number not in code.patches or not (sites := upload_sites(code.upload(first), Lore())):
+        return []
+    return [
+        Trial(
+            exp(c.proposal.fit),
+            Sequel(code, first.number, site.change.path).holds(c.edit),
+            (code.project, code.change.number),
+            False,
+        )
+        for site, proposals in beam.Beam(_reviser(files).editor, sites).proposals()
+        for c in admit(site, beam.SOURCE, proposals)
+        if objection(c) is None
+    ]
 
 
 @dataclass(frozen=True)
@@ -124,7 +138,9 @@ class Teacher:
             else None
         )
         reviser = _reviser(self.files) if self.files else None
-        listed = reviser and shortlist(sites, gathered, reviser.ranking.screens[trigger], reviser.editor)
+        listed = reviser and shortlist(
+            sites, gathered, reviser.ranking.screens[trigger], reviser.editor_for(sites)
+        )
         if not (reviser and listed):
             return Lesson(trigger, outcome, None)
         remark = sites[0].remark

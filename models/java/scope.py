@@ -12,6 +12,7 @@ from models.java.file import JavaFile
 # A `member` follows a dot, so only its receiver's type says what it is.
 type Role = Literal["value", "call", "member"]
 
+ACCESS = ("private", "", "protected", "public")  # from the narrowest
 ALWAYS_IN_SCOPE = frozenset(
     """AbstractMethodError Appendable ArithmeticException ArrayIndexOutOfBoundsException AssertionError
     AutoCloseable Boolean Byte CharSequence Character Class ClassCastException ClassLoader
@@ -136,6 +137,12 @@ def modifiers(node: Node) -> dict[str, Node]:
     first = node.children[0] if node.child_count else None
     listed = first.children if first and first.type == "modifiers" else ()
     return {(item.text or b"").partition(b"(")[0].decode(): item for item in listed if not item.is_extra}
+
+
+def access(node: Node) -> str:
+    """One of ACCESS."""
+    usual = "public" if _parent(node).type in ("interface_body", "annotation_type_body", "enum_body") else ""
+    return next((word for word in modifiers(node) if word in ACCESS), usual)
 
 
 def is_written(use: Node) -> bool:

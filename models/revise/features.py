@@ -142,8 +142,7 @@ class _UploadView:
         site, proposal = candidate.site, candidate.proposal
         room, opposite_room = site.lore.room(proposal.form), site.lore.room(proposal.opposite_form)
         usual = (opposite_room + 0.5) / (room + opposite_room + 1) if proposal.kind.opposite else nan
-        rarity = room / max(site.lore.styles.values(), default=1)
-        return -5.0 + proposal.kind.harmless, (usual, rarity, len(site.touched))
+        return -4.0 + proposal.kind.harmless, (usual, room, len(site.touched))
 
 
 class _CommentView:

@@ -24,7 +24,7 @@ class Intent(Struct, dict=True):
     weights: bytes = b""  # float16; a row for each term, and a last one for the intercepts
 
     def columns(self, sheet: Sheet) -> Table:
-        """For each candidate: the log-odds of its kind, how far the likeliest kind leads, and those of any."""
+        """The log-odds of each candidate's kind, the likeliest kind's lead, and the log-odds of any."""
         if not self.kinds:
             return np.full((len(sheet.forms), 3), nan, dtype=np.float32)
         known = [self._places[term] for term in sheet.terms if term in self._places]
@@ -63,7 +63,7 @@ def fit_intent(outcomes: Sequence[Outcome]) -> Intent:
     weights = {}
     for kind, known in labels.items():
         if _LEAST_EXAMPLES <= sum(known.values()) < len(known):
-            model = LogisticRegression(alpha=_PENALTY / len(known), tol=0.1 / len(known))
+            model = LogisticRegression(alpha=_PENALTY, tol=0.1 / len(known))
             model.fit(matrix[list(known)], list(known.values()))
             weights[kind] = np.append(model.coef_[0], model.intercept_)
     return Intent(terms, list(weights), np.array(list(weights.values()), dtype=np.float16).T.tobytes())

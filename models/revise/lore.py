@@ -24,6 +24,10 @@ class Rule(Struct, frozen=True, array_like=True):
     template: str
     times: tuple[int, ...] = ()  # when the changes that show it closed
 
+    @property
+    def form(self) -> str:
+        return " ".join(self.pattern)
+
     def rewrite(self, tokens: Sequence[Token]) -> str | None:
         if len(tokens) != len(self.pattern):
             return None
@@ -44,8 +48,21 @@ class Lore(Struct, frozen=True, dict=True):
     def room(self, form: str) -> int:
         return self.styles.get(form, 0)
 
+    def matches(self, tokens: Sequence[Token]) -> Iterator[tuple[Rule, Sequence[Token], str]]:
+        """Each rule that fits somewhere, with the tokens there and what they become."""
+        for index, token in enumerate(tokens):
+            for rule, anchor in self._by_anchor.get(token.text, ()):
+                span = tokens[max(index - anchor, 0) : index - anchor + len(rule.pattern)]
+                if (text := rule.rewrite(span)) is not None:
+                    yield rule, span, text
+
     @cached_property
-    def rules_by_anchor(self) -> dict[str, list[tuple[Rule, int]]]:
+    def habitual(self) -> Lore:
+        """Only the rewrites whose old form seldom gets merged."""
+        return Lore(self.styles, tuple(r for r in self.rules if len(r.times) >= 3 * (self.room(r.form) + 1)))
+
+    @cached_property
+    def _by_anchor(self) -> dict[str, list[tuple[Rule, int]]]:
         """By the longest word of each, with its place in the pattern."""
         index = defaultdict(list)
         for rule in self.rules:

@@ -1,4 +1,4 @@
-"""The last ranking, which hears the Transformer too. Its answer is the chance that the author makes an edit."""
+"""The last ranking, which hears the Transformer too: the chance that the author makes an edit."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -44,7 +44,7 @@ class Ranker(Struct):
 
 
 def fit_ranker(lists: Sequence[Finalists]) -> tuple[Ranker, list[Trial]]:
-    """From shortlists in time order. Calibration and gate see only the scores of trees fitted on other changes."""
+    """Calibration and gate see only scores from trees that were fitted on other changes."""
     changes = {change: index for index, change in enumerate(dict.fromkeys(f.change for f in lists))}
     folds = [changes[finalists.change] * _FOLDS // len(changes) for finalists in lists]
     fitted = [

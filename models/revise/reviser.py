@@ -25,7 +25,7 @@ lazy from models.revise.transformer.editor import Editor
 
 _FILE = "ranking"
 # Unprompted, an edit that may change what the code does needs some record of being made.
-_LEAST_FOR_RISKY = 0.08
+LEAST_FOR_RISKY = 0.08
 
 
 class Ranking(Struct):
@@ -34,6 +34,7 @@ class Ranking(Struct):
     lore: dict[str, Lore]  # by project; "" is for one that the bundle never saw
     screens: dict[Trigger, Screen]
     rankers: dict[Trigger, Ranker]
+    beam_on_upload: bool = False  # whether authors make enough of its unprompted edits to be worth its time
 
     def files(self) -> dict[str, bytes]:
         return {_FILE: zlib.compress(msgspec.msgpack.encode(self))}
@@ -55,6 +56,13 @@ class Reviser:
     def editor(self) -> Editor | None:
         return Editor.load(self.files) if self.files.keys() - {_FILE} else None
 
+    def editor_for(self, sites: Sequence[Site]) -> Editor | None:
+        """None, which spares importing torch, where it would not be heard."""
+        is_heard = sites[0].remark or (
+            self.ranking.beam_on_upload and any(s.change.changed_methods for s in sites)
+        )
+        return self.editor if is_heard else None
+
     def threshold(self, trigger: Trigger, precision: float) -> float | None:
         """The least confidence to post unasked. None if held-out history cannot show that precision."""
         return self.ranking.rankers[trigger].gate.threshold(precision)
@@ -73,15 +81,14 @@ class Reviser:
             return []
         trigger = sites[0].trigger
         gathered = [candidate for site in sites for candidate in gather(site)]
-        is_for_network = trigger == "comment" or any(site.change.changed_methods for site in sites)
-        editor = self.editor if is_for_network else None
+        editor = self.editor_for(sites)
         if not (listed := shortlist(sites, gathered, self.ranking.screens[trigger], editor, max(k, SIZE))):
             return []
         confidences = self.ranking.rankers[trigger].confidences(listed.odds, listed.table)
         suggestions = (
             self.suggestion(candidate, confidence)
             for candidate, confidence in zip(listed.candidates, confidences, strict=True)
-            if trigger == "comment" or candidate.proposal.kind.harmless or confidence >= _LEAST_FOR_RISKY
+            if trigger == "comment" or candidate.proposal.kind.harmless or confidence >= LEAST_FOR_RISKY
         )
         return sorted(suggestions, key=lambda suggestion: -suggestion.confidence)
 

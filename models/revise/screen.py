@@ -1,4 +1,4 @@
-"""The first ranking: quick enough for every candidate, and fitted on all history since it needs no network."""
+"""The first ranking: quick enough for every candidate. It needs no network, so it learns from all history."""
 
 from collections import deque
 from collections.abc import Sequence

@@ -105,6 +105,10 @@ class Site:
         """Whether a span of bytes overlaps `lines`."""
         return self._overlaps(self.file.line_of(start), self.file.line_of(max(start, end - 1)))
 
+    def read(self, path: str) -> bytes | None:
+        """Any other file of the upload's commit."""
+        return self.change.read(f"{self.upload.patch.commit.tree}:{path}") if path.isprintable() else None
+
     def was_touched(self, line: int) -> bool:
         return self.touched[bisect_left(self.touched, line) :][:1] == [line]
 

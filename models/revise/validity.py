@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from models.java.declarations import Declaration, node_text
 from models.java.faults import faults
 from models.java.file import JavaFile
-from models.java.scope import ALWAYS_IN_SCOPE, Name, mentions, modifiers
+from models.java.scope import ACCESS, ALWAYS_IN_SCOPE, Name, access, mentions, modifiers
 from models.java.splice import apply_splices
 from models.java.tokens import KEYWORDS
 from models.revise.candidates import Candidate
 from models.revise.site import Site
 
-_ACCESS = ("private", "", "protected", "public")
 _VOUCHING = ("idioms", "rules")  # Their methods come from the JDK or from merged code.
 
 
@@ -93,8 +92,7 @@ def _clashes(name: Name) -> int:
 def _is_neighbour(site: Site, name: str) -> bool:
     """A class of the same package needs no import."""
     folder = site.change.path[: site.change.path.rfind("/") + 1]
-    neighbour = site.upload.patch.java.get(f"{folder}{name}.java")
-    return bool(neighbour and neighbour.new_blob)
+    return name[0].isupper() and site.read(f"{folder}{name}.java") is not None
 
 
 def _is_attested(site: Site, name: str) -> bool:
@@ -123,9 +121,7 @@ def _signature(declaration: Declaration) -> tuple[str, ...]:
 
 
 def _access(declaration: Declaration) -> int:
-    parent, present = declaration.node.parent, modifiers(declaration.node)
-    usual = "public" if parent and parent.type == "interface_body" else ""
-    return _ACCESS.index(next((word for word in _ACCESS if word in present), usual))
+    return ACCESS.index(access(declaration.node))
 
 
 def _serves_for(new: Declaration, old: Declaration) -> bool:

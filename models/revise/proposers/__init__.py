@@ -1,22 +1,25 @@
 """The sources of candidates that read the syntax tree, the comment and history. The beam is one more."""
 
-from models.revise.proposal import Proposer
-from models.revise.proposers import (
-    braces,
-    deletion,
-    idioms,
-    javadoc,
-    modifiers,
-    quoted,
-    rename,
-    rules,
-    unused,
-    wording,
-)
+from importlib import import_module
 
+from models.revise.proposal import Proposer
+
+# Where two propose the same edit with the same confidence, the earlier one gets to explain it.
+_NAMES = (
+    *(
+        "braces",
+        "modifiers",
+        "unused",
+        "imports",
+        "idioms",
+        "leftovers",
+        "javadoc",
+        "releases",
+        "markers",
+        "spelling",
+    ),
+    *("rename", "quoted", "wording", "deletion", "rules"),
+)
 PROPOSERS: frozendict[str, Proposer] = frozendict(
-    {
-        module.__name__.rpartition(".")[2]: module.propose
-        for module in (braces, modifiers, unused, idioms, javadoc, rename, quoted, wording, deletion, rules)
-    }
+    {name: import_module(f"{__name__}.{name}").propose for name in _NAMES}
 )

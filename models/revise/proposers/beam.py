@@ -37,7 +37,13 @@ class Beam:
         ]
         found = self._editor.propose([self._query(*place) for place, _ in likeliest], _WIDTH)
         for ((site, _), _), edits in zip(likeliest, found, strict=True):
-            yield site, [Proposal(ASKED if site.remark else UNASKED, edit.splices) for edit in edits]
+            yield (
+                site,
+                [
+                    Proposal(ASKED if site.remark else UNASKED, edit.splices, fit=edit.score.log_likelihood)
+                    for edit in edits
+                ],
+            )
 
     def opinions(self, candidates: Sequence[Candidate]) -> list[tuple[float, ...]]:
         """The log-likelihood first."""

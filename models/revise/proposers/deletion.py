@@ -14,6 +14,7 @@ _CUE = r"remov|delet|drop|unused|not used|need|necess|redundant|useless|rid of|o
 DELETE = Kind("delete", "Remove this {}.", _CUE)
 UNWRAP = Kind("unwrap", "Keep only what is inside this {}.", _CUE)
 _LISTS = ("argument_list", "formal_parameters", "throws", "type_list", "catch_type", "array_initializer")
+_REMOVABLE = ("words", "code", "throws", "type_arguments", "superclass", "super_interfaces", "modifiers")
 _MOST = 4  # of each sort
 
 
@@ -56,10 +57,20 @@ def _nearest(site: Site, nodes: list[Node]) -> list[Node]:
 
 def _spans(site: Site) -> Iterator[Proposal]:
     start, end = site.spot
-    if site.selection and (tokens := site.tokens_in(start, end)):
-        if tokens[0].start == start and tokens[-1].end == end:
-            yield Proposal(DELETE, [remove(site, start, end)], "selection", "part")
-    if lines := site.text(*(span := site.file.span_of_lines(site.lines[0], site.lines[-1]))).strip():
+    tokens = site.tokens_in(start, end) if site.selection else []
+    if tokens and (tokens[0].start, tokens[-1].end) == (start, end):
+        node = site.file.tree.root_node.descendant_for_byte_range(start, end)
+        sort = (
+            "words"
+            if site.is_prose(start)
+            else node.type
+            if node and node.byte_range == (start, end)
+            else "code"
+        )
+        if sort in _REMOVABLE or sort.endswith(("_statement", "_declaration", "_clause", "annotation")):
+            yield Proposal(DELETE, [remove(site, start, end)], f"selected {sort.rpartition('_')[2]}", "part")
+    lines = site.text(*(span := site.file.span_of_lines(site.lines[0], site.lines[-1]))).strip()
+    if lines and (lines.endswith((";", "}", ",")) or site.is_prose(span[1] - 3)):
         yield Proposal(DELETE, [remove(site, *span)], "lines", "part" if "\n" in lines else "line")
 
 

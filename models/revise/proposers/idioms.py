@@ -21,10 +21,13 @@ COMPARISON = Kind("plain-condition", "A boolean needs no comparison.", r"true|fa
 EMPTY = Kind("is-empty", "Ask whether it is empty.", "empty")
 THIS = Kind("drop-this", "`this.` is not needed here.", r"this\.|[\"'`]this|qualif", harmless=True)
 SEMICOLON = Kind("drop-semicolon", "This semicolon does nothing.", r"semi|;", harmless=True)
+VAR = Kind("use-var", "Let the type be inferred.", r"\bvar\b|inference")
 SWAP = Kind("swap-operands", "Swap the two.", r"swap|order|revers|flip|first|yoda|other way|expected")
 
 _EXITS = ("return_statement", "throw_statement", "break_statement", "continue_statement")
 _ATOMS = ("identifier", "method_invocation", "field_access", "_literal", "parenthesized_expression")
+_UNTYPED = ("null", "lambda", "method_reference", "array_initializer")
+_TYPED = ("variable_declarator", "assignment_expression", "return_statement")
 _HOLDERS = ("return_statement", "argument_list", "variable_declarator")
 _SIZE_TEST = re.compile(r"(.+)\.(?:size|length)\(\) *(== *0|< *1|> *0|!= *0|>= *1)")
 
@@ -45,13 +48,8 @@ def _diamonds(site: Site) -> Iterator[Proposal]:
         if created.type != "generic_type":
             if site.remark and declared and declared.type == "generic_type":
                 yield Proposal(DIAMOND, [insert(created.end_byte, "<>")], "raw")
-        elif created.children[-1].named_child_count and node_text(declared) != "var":
-            if site.remark or holder.type in (
-                "variable_declarator",
-                "assignment_expression",
-                "return_statement",
-            ):
-                yield Proposal(DIAMOND, [replace_node(created.children[-1], "<>")])
+        elif (site.remark or holder.type in _TYPED) and node_text(declared) != "var":
+            yield Proposal(DIAMOND, [replace_node(created.children[-1], "<>")])
 
 
 def _parentheses(site: Site) -> Iterator[Proposal]:
@@ -141,9 +139,22 @@ def _semicolons(site: Site) -> Iterator[Proposal]:
             yield Proposal(SEMICOLON, [remove(site, stray.start_byte, stray.end_byte)])
 
 
+def _inferred(site: Site) -> Iterator[Proposal]:
+    for node in site.nodes("local_variable_declaration", "enhanced_for_statement", "resource"):
+        declared = node.child_by_field_name("type")
+        value = (node.child_by_field_name("declarator") or node).child_by_field_name("value")
+        if declared and value and site.covers(*declared.byte_range) and not value.type.startswith(_UNTYPED):
+            splices, created = [replace_node(declared, "var")], value.child_by_field_name("type")
+            if created and node_text(created).endswith("<>"):  # The arguments must now be said on the right.
+                splices.append(replace_node(created.children[-1], node_text(declared.children[-1])))
+            yield Proposal(VAR, splices)
+
+
 def _asked(site: Site) -> Iterator[Proposal]:
     if not site.remark:
         return
+    if site.remark.says(VAR.cue):
+        yield from _inferred(site)
     if site.remark.says(THIS.cue):
         qualifiers = [
             node for node in site.nodes("this") if node.next_sibling and node.next_sibling.type == "."
@@ -168,5 +179,7 @@ def _asked(site: Site) -> Iterator[Proposal]:
             if len(pair) == 2:
                 texts = [site.text(node.start_byte, node.end_byte) for node in reversed(pair)]
                 yield Proposal(
-                    SWAP, list(map(replace_node, pair, texts)), "equals" if is_equals else "arguments"
+                    SWAP,
+                    list(map(replace_node, pair, texts, strict=True)),
+                    "equals" if is_equals else "arguments",
                 )

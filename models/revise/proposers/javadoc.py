@@ -1,81 +1,59 @@
-"""The tags of a Javadoc comment."""
+"""Javadoc tags that no longer fit their method, and the year in the header of a new file."""
 
 import re
+import time
 from collections.abc import Iterator
 
 from models.java.declarations import Declaration, node_text
 from models.java.splice import Splice
-from models.revise.proposal import Kind, Proposal, indent_at, insert
+from models.revise.proposal import Kind, Proposal
 from models.revise.site import Site
 
-ADD = Kind("add-tag", "Add `{}`.", r"@[a-z]|since|javadoc")
-DROP = Kind("drop-tag", "Remove the `{}` tag.", r"remov|drop|delet|need|no longer|not thrown|author")
-STALE = Kind("stale-tag", "There is no parameter `{}`.", r"param|javadoc", harmless=True)
-VERSION = Kind("since-version", "New API is marked `@since {}` at present.", r"since|\d\.\d")
+DROP = Kind(
+    "drop-tag", "Remove the `{}` tag.", r"remov|drop|delet|need|no longer|not thrown|author", "add-tag"
+)
+STALE = Kind("stale-tag", "This tag no longer fits the method: {}.", r"param|javadoc|throw|return", "", True)
+YEAR = Kind("header-year", "This file is new in {}.", r"year|20\d\d|copyright", harmless=True)
 _TAG = re.compile(rb"^[ \t]*\*[ \t]*(@\w+)[ \t]*(\S*).*\n(?:[ \t]*\*(?![ \t]*@|/).*\n)*", re.MULTILINE)
-SINCE = re.compile(rb"@since (\d+(?:\.\d+)+)")
+_YEAR = re.compile(rb"(?i)copyright\D{1,8}(20\d\d)(?![-,\d] ?\d)")
+_COMMON_TAGS = ("@param", "@throws", "@return", "@since", "@author")
 
 
 def propose(site: Site) -> Iterator[Proposal]:
     for node in site.nodes("block_comment"):
-        declaration = site.file.declaration_at(node.start_byte)
         for tag in _TAG.finditer(site.file.source, *node.byte_range):
-            if site.covers(*tag.span()):
-                yield from _tag(site, tag, declaration)
-    if site.remark and site.declaration and site.remark.says(r"\bsince\b"):
-        for version, detail in _versions(site).items():
-            yield Proposal(
-                ADD, _with_tag(site, site.declaration, f"@since {version}"), detail, f"@since {version}"
-            )
+            if not site.covers(*tag.span()):
+                continue
+            name = tag[1].decode()
+            if site.remark or name == "@since":
+                yield Proposal(DROP, [Splice(*tag.span(), "")], name if name in _COMMON_TAGS else "", name)
+            if (method := site.file.declaration_at(node.start_byte)) and method.kind == "method":
+                yield from _stale(site, tag, method)
+    if (
+        not site.change.old_blob
+        and (year := _YEAR.search(site.file.source, 0, 500))
+        and site.covers(*year.span())
+    ):
+        now = time.gmtime(site.upload.created).tm_year
+        if site.remark or int(year[1]) == now - 1:  # An older year came along with older code.
+            yield Proposal(YEAR, [Splice(*year.span(1), str(now))], "", str(now))
 
 
-def _tag(site: Site, tag: re.Match[bytes], declaration: Declaration | None) -> Iterator[Proposal]:
+def _stale(site: Site, tag: re.Match[bytes], method: Declaration) -> Iterator[Proposal]:
     name, argument, removal = tag[1].decode(), tag[2].decode(errors="replace"), [Splice(*tag.span(), "")]
-    if site.remark:
-        yield Proposal(
-            DROP, removal, name if name in ("@param", "@throws", "@since", "@author") else "", name
-        )
-        if name == "@since":
-            for version, detail in _versions(site).items():
-                yield Proposal(VERSION, [Splice(*tag.span(2), version)], detail, version)
-    parameters = (
-        declaration and declaration.kind == "method" and declaration.node.child_by_field_name("parameters")
-    )
-    if name == "@param" and parameters and argument.isidentifier():
+    parameters = method.node.child_by_field_name("parameters")
+    if name == "@return" and node_text(method.node.child_by_field_name("type")) == "void":
+        yield Proposal(STALE, removal, name, "it returns nothing")
+    elif name == "@throws" and argument.endswith("IOException") and "throws" not in method.words:
+        if not argument.endswith("UncheckedIOException"):
+            yield Proposal(STALE, removal, name, f"it does not throw `{argument}`")
+    elif name == "@param" and parameters and argument.isidentifier():
         names = [re.findall(r"[\w$]+", node_text(p))[-1] for p in parameters.named_children if not p.is_extra]
-        documented = (
-            re.findall(r"@param\s+([\w$]+)", site.text(declaration.doc_start, declaration.start))
-            if declaration
-            else []
-        )
-        if argument not in names:
-            missing = [name for name in names if name not in documented]
-            splices = [Splice(*tag.span(2), missing[0])] if len(missing) == 1 else removal
+        documented = re.findall(r"@param\s+([\w$]+)", site.text(method.doc_start, method.start))
+        missing = [name for name in names if name not in documented]
+        if argument not in names and len(missing) == 1:
             yield Proposal(
-                STALE, splices if len(missing) < 2 else [], "renamed" if missing else "removed", argument
+                STALE, [Splice(*tag.span(2), missing[0])], "renamed", f"its parameter is `{missing[0]}`"
             )
-
-
-def _versions(site: Site) -> dict[str, str]:
-    """The release that new API belongs to: as the reviewer says, or as the rest of the change does."""
-    given = re.findall(r"\d+(?:\.\d+)+", site.remark.text if site.remark else "")
-    files = list(site.upload.patch.java.values())[:20]
-    written = {
-        version.decode()
-        for file in files
-        for version in set(SINCE.findall(file.after.source)) - set(SINCE.findall(file.before.source))
-    }
-    return dict.fromkeys(sorted(written)[:2], "of the change") | dict.fromkeys(given[:2], "given")
-
-
-def _with_tag(site: Site, declaration: Declaration, tag: str) -> list[Splice]:
-    indent = indent_at(site, declaration.start)
-    doc = site.file.source[declaration.doc_start : declaration.start].rstrip()
-    if b"@since" in doc or declaration.kind == "imports":
-        return []
-    if not (doc.startswith(b"/**") and doc.endswith(b"*/")):
-        return [insert(declaration.start, f"/**\n{indent} * {tag}\n{indent} */\n{indent}")]
-    text_end, end = declaration.doc_start + len(doc[:-2].rstrip()), declaration.doc_start + len(doc)
-    gap = "" if b"* @" in doc else f"\n{indent} *"
-    closing = Splice(text_end, end, f"{gap}\n{indent} * {tag}\n{indent} */")
-    return [closing] if b"\n" in doc else [insert(declaration.doc_start + 3, f"\n{indent} *"), closing]
+        elif argument not in names and not missing:
+            yield Proposal(STALE, removal, name, f"it has no parameter `{argument}`")

@@ -42,6 +42,8 @@ _ALLOWED = {
     "method_declaration": ("static", "final", "synchronized"),
     "class_declaration": ("static", "final", "abstract", "static final"),
 }
+_PHRASE = re.compile(r"\b(?:private|protected|public)(?: static| final)+")
+_WARNING = re.compile(r"(?i)\b(boxing|unchecked|unused|nls|resource|deprecation|rawtypes|null)\b")
 _ANNOTATION = re.compile(r"@[A-Z]\w+(?:\([^()\n]*\))?")
 
 
@@ -51,7 +53,8 @@ def propose(site: Site) -> Iterator[Proposal]:
         if _in_view(site, node):
             yield from _tidy(site, node)
             yield from _asked(site, node)
-    for node in site.nodes("formal_parameter") if site.remark else ():
+    methods = site.nodes("method_declaration") if site.remark and site.remark.says("suppress") else []
+    for node in methods[-1:] + (site.nodes("formal_parameter") if site.remark else []):
         yield from _annotations(site, node)
 
 
@@ -63,10 +66,10 @@ def _finals(site: Site) -> Iterator[Proposal]:
     )
     for group in [*filter(_has_body, groups), *([node] for node in singles if _in_view(site, node))]:
         detail = group[0].type.replace("spread", "formal")
-        if finals := [node for node in group if "final" in _keywords(node)]:
-            if site.remark or detail != "field_declaration":
-                splices = [_without(site, _keywords(node)["final"]) for node in finals]
-                yield Proposal(DROP_FINAL, splices, detail, _names(finals), len(finals))
+        finals = [node for node in group if "final" in _keywords(node)]
+        if finals and (site.remark or detail != "field_declaration"):
+            splices = [_without(site, _keywords(node)["final"]) for node in finals]
+            yield Proposal(DROP_FINAL, splices, detail, _names(finals), len(finals))
         if fixed := [node for node in group if node not in finals and _could_be_final(site, node)]:
             yield Proposal(
                 ADD_FINAL, [_with(node, "final") for node in fixed], detail, _names(fixed), len(fixed)
@@ -76,7 +79,7 @@ def _finals(site: Site) -> Iterator[Proposal]:
 def _tidy(site: Site, node: Node) -> Iterator[Proposal]:
     keywords = {word: item for word, item in modifiers(node).items() if word in _ORDER}
     if (ordered := sorted(keywords, key=_ORDER.index)) != list(keywords):
-        yield Proposal(SORT, list(map(replace_node, keywords.values(), ordered)))
+        yield Proposal(SORT, list(map(replace_node, keywords.values(), ordered, strict=True)))
     in_interface = node.parent and node.parent.type == "interface_body"
     implied = {"public", "abstract"} if in_interface and node.type != "class_declaration" else set()
     if node.type in ("constant_declaration", "enum_declaration", "interface_declaration"):
@@ -108,12 +111,21 @@ def _asked(site: Site, node: Node) -> Iterator[Proposal]:
         for word in (word for word in _ACCESS if word != access):
             splice = replace_node(present[access], word) if access else _with(node, word)
             yield Proposal(ACCESS, [splice], f"{access or 'package'} to {word}", word)
+    for phrase in dict.fromkeys(_PHRASE.findall(remark.text)):
+        keywords = [item for word, item in present.items() if word in _ORDER]
+        wanted = " ".join(sorted({*phrase.split(), *({"static", "final"} & set(present))}, key=_ORDER.index))
+        whole = (
+            Splice(keywords[0].start_byte, keywords[-1].end_byte, wanted) if keywords else _with(node, wanted)
+        )
+        yield Proposal(ADD, [whole], "as quoted", wanted)
     yield from _annotations(site, node)
 
 
 def _annotations(site: Site, node: Node) -> Iterator[Proposal]:
     text = site.remark.text if site.remark else ""
     named = [f"@{word.title()}" for word in re.findall(r"(?i)\b(override|deprecated|nullable)\b", text)]
+    if "suppress" in text.lower():
+        named += [f'@SuppressWarnings("{word.lower()}")' for word in _WARNING.findall(text)]
     for annotation in dict.fromkeys(_ANNOTATION.findall(text) + named):
         if annotation.partition("(")[0] not in modifiers(node):
             gap = " " if node.type == "formal_parameter" else f"\n{indent_at(site, node.start_byte)}"

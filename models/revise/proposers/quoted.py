@@ -42,7 +42,7 @@ def propose(site: Site) -> Iterator[Proposal]:
 
 
 def fit_text(site: Site, span: list[Token], quote: str, tokens: list[Token]) -> list[Splice]:
-    """Replaces only the tokens that differ, so that the file's line breaks stay. `...` keeps what is there."""
+    """Replaces only the tokens that differ, so that line breaks stay. `...` keeps what is there."""
     words, text = [token.text for token in tokens], quote.encode()
     if "\n" in quote.strip() and "..." not in words:
         return [Splice(span[0].start, span[-1].end, indented(site, quote, span[0].start))]

@@ -1,4 +1,4 @@
-"""Imports, variables and private members that nothing uses."""
+"""Variables and private members that nothing uses."""
 
 import re
 from collections.abc import Iterator
@@ -10,39 +10,17 @@ from models.java.scope import find_word, modifiers
 from models.revise.proposal import Kind, Proposal, remove
 from models.revise.site import Site
 
-_CUE = r"unused|not used|never|remov|needed|import"
-IMPORT = Kind("unused-import", "Nothing in this file uses `{}`.", _CUE, harmless=True)
+_CUE = r"unused|not used|never|remov|needed"
 DECLARATION = Kind("unused-declaration", "Nothing uses `{}`.", _CUE, harmless=True)
-_IMPORT = re.compile(rb"^import\s+(?:static\s+)?[\w.]+\.(\w+)\s*;", re.MULTILINE)
 _SERIALIZATION = re.compile(r"serial|(read|write)(Object|Resolve|Replace)")
 
 
 def propose(site: Site) -> Iterator[Proposal]:
-    yield from _imports(site)
     for node in site.nodes("local_variable_declaration", "field_declaration", "method_declaration"):
         declarators = node.children_by_field_name("declarator") or [node]
         name = declarators[0].child_by_field_name("name")
         if name and len(declarators) == 1 and site.covers(name.start_byte, name.end_byte):
             yield from _declaration(site, node, name)
-
-
-def _imports(site: Site) -> Iterator[Proposal]:
-    """Also one that is unused because the change took its last use away."""
-    source = site.file.source
-    for match in _IMPORT.finditer(source) if not site.remark or site.nodes("import_declaration") else ():
-        name = match[1].decode()
-        if _is_used(source, name, match.end()):
-            continue
-        if site.covers(*match.span()):
-            yield Proposal(IMPORT, [remove(site, *match.span())], "added", name)
-        elif not site.remark:
-            base = site.change.before.source
-            if _is_used(base, name, base.find(match[0]) + len(match[0])):
-                yield Proposal(IMPORT, [remove(site, *match.span())], "orphaned", name, caused=True)
-
-
-def _is_used(source: bytes, name: str, start: int) -> bool:
-    return next(find_word(source, name, start), None) is not None
 
 
 def _declaration(site: Site, node: Node, declared: Node) -> Iterator[Proposal]:
