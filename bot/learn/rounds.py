@@ -80,7 +80,7 @@ def train_rounds(
 
 def replay_rounds(source: Source, bundle: Bundle, changes: Sequence[Change]) -> list[ReplayedEstimate]:
     """Leaves out the changes whose first patch set git cannot diff."""
-    past, project, until = read_past(source), _known_as(source, bundle), bundle.manifest.until
+    past, project, until = read_past(source), source.project, bundle.manifest.until
     changes = [change for change in changes if change.number in past.episodes]
     known = [rounds_class(merge.rounds) for _, merge in past.merged() if merge.time < until]
     counts = np.bincount(known) if known else bundle.manifest.scores["rounds"]["classes"]
@@ -97,14 +97,10 @@ def replay_rounds(source: Source, bundle: Bundle, changes: Sequence[Change]) -> 
 
 def held_out_loss(source: Source, bundle: Bundle, changes: Sequence[Change]) -> float:
     """The log loss on those of the changes that were merged, or 0 if none was."""
-    past, project = recall(source, bundle), _known_as(source, bundle)
+    past, project = recall(source, bundle), source.project
     merged = [(e, e.merge) for change in changes if (e := past.episodes.get(change.number)) and e.merge]
     given = [bundle.estimator.explain(project, Surroundings(e, past)).probabilities for e, _ in merged]
     return log_loss([rounds_class(merge.rounds) for _, merge in merged], given) if merged else 0.0
-
-
-def _known_as(source: Source, bundle: Bundle) -> str:
-    return bundle.project(source.repository.roots(), source.project) or source.project
 
 
 @lru_cache(maxsize=_PROJECTS_REMEMBERED)

@@ -43,8 +43,8 @@ class Examples:
         return len(self.rounds)
 
     def __getitem__(self, chosen: slice | NDArray[Any]) -> Self:
-        columns = (self.rows, self.rounds, self.created, self.closed)
-        return type(self)(self.project, self.features, *(column[chosen] for column in columns))
+        outcomes = (column[chosen] for column in (self.rounds, self.created, self.closed))
+        return type(self)(self.project, self.features, self.rows[chosen], *outcomes)
 
     @property
     def classes(self) -> Ints:

@@ -19,7 +19,7 @@ def confusion(truth: ArrayLike, chosen: ArrayLike) -> Ints:
 
 
 def accuracy(truth: ArrayLike, chosen: ArrayLike) -> float:
-    return float(np.mean(np.equal(truth, chosen)))
+    return float(np.mean(np.asarray(truth) == np.asarray(chosen)))
 
 
 def macro_f1(truth: ArrayLike, chosen: ArrayLike) -> float:

@@ -102,7 +102,7 @@ class Moment:
         end = bisect_left(line, now, key=_ORDER)
         start = max(0, end - limit)
         if start < end and line[start].time < self.horizon:
-            start = bisect_left(line, (self.horizon,), start, end, key=_ORDER)
+            start = bisect_left(line, (self.horizon, 0), start, end, key=_ORDER)
         return line[start:end]
 
 
