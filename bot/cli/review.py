@@ -30,6 +30,8 @@ def review(change: str, config_path: Path, post: bool, suggest: bool) -> None:
         posts = review_by_hand(workspace, change, suggest=suggest, post=post)
     click.echo("\n\n".join(map(as_text, posts)), nl=bool(posts))
     if not posts:
-        click.echo("Nothing new to post on this change.", err=True)
+        click.echo(
+            "Nothing new to post: it has its review, or is a merge, a revert or a cherry-pick.", err=True
+        )
     else:
         click.echo("\nPosted." if post else "\nNot posted. Add --post to post it.", err=True)

@@ -3,7 +3,7 @@
 import shutil
 from functools import lru_cache
 from pathlib import Path
-from urllib.parse import quote, unquote
+from urllib.parse import quote
 
 import msgspec
 
@@ -44,9 +44,6 @@ class Bundles:
 
     def folder(self, name: str) -> Path:
         return self._root / quote(name, safe="")
-
-    def trained(self) -> list[str]:
-        return [unquote(folder.name) for folder in self._root.glob("*") if _version(folder)]
 
     def in_use(self, name: str) -> Path | None:
         """Its own, else the shared one, unless the admin has since supplied a newer one."""

@@ -28,6 +28,8 @@ def review_by_hand(workspace: Workspace, change: str, *, suggest: bool, post: bo
         time.sleep(max(workspace.queue.settled_at(key) - time.time(), 0))
     visit = Visit(workspace, key, shadow=False)
     scope = visit.scope()._replace(since=0, handled=())
+    if post and tasks.is_silenced(visit.conversation, scope):
+        raise UserError(f"{key} was silenced, or its owner opted out. Leave out --post to read the review.")
     posts = []
     for task in [Task("suggest", ())] if suggest else tasks.unasked_tasks(visit.conversation, scope):
         if draft := visit.draft(task, scope):

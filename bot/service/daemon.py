@@ -13,12 +13,13 @@ from apscheduler.schedulers.background import BackgroundScheduler
 
 from bot.config import Config
 from bot.gerrit.errors import GerritError, Unauthorized, Unavailable
-from bot.service import schedule, upkeep
+from bot.service import upkeep
 from bot.service.background import Background
 from bot.service.endpoints import endpoints
 from bot.service.ledger import sole_server
 from bot.service.metrics import Metrics
 from bot.service.poller import poll
+from bot.service.schedule import Schedule
 from bot.service.worker import Worker
 from bot.service.workspace import Workspace
 from models.errors import UserError
@@ -27,7 +28,7 @@ lazy from bot.service.retraining import retrain
 
 log = logging.getLogger(__name__)
 _TICK = 0.5
-_UPKEEP_SECONDS = 2
+_UPKEEP_SECONDS = 5
 _ECHO_SECONDS = (1, 5)  # An event can come before its change is in the index.
 _POLL_GAP_WHEN_BUSY = 3
 _STALLED_SECONDS = 600
@@ -129,7 +130,7 @@ class Daemon:
             self._history.start(upkeep.keep_history)
         if not self._training.busy:
             now = time.time()
-            due = schedule.due_trainings(self._workspace)
+            due = Schedule(self._workspace).due()
             if name := next(
                 (n for n in due if self._trained.get(n, 0) < now - _TRAINING_RETRY_SECONDS), None
             ):

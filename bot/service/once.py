@@ -1,13 +1,17 @@
 """One poll and all the work that it finds, for cron jobs, trials and tests."""
 
+import signal
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from bot.config import Config
 from bot.gerrit.errors import Unauthorized
-from bot.service import schedule, upkeep
+from bot.service import upkeep
 from bot.service.ledger import sole_server
 from bot.service.metrics import Metrics
 from bot.service.poller import poll
+from bot.service.schedule import Schedule
 from bot.service.worker import Worker
 from bot.service.workspace import Workspace
 from models.errors import UserError
@@ -31,7 +35,7 @@ def serve_once(config: Config, shadow: bool = False) -> None:
             raise UserError(f"The history of {first.name} cannot be read. {first.problem}")
         _drain(worker)
         tried: set[str] = set()
-        while name := next((name for name in schedule.due_trainings(workspace) if name not in tried), None):
+        while name := next((name for name in Schedule(workspace).due() if name not in tried), None):
             tried.add(name)
             retrain(name, workspace)
             _drain(worker)
@@ -45,10 +49,24 @@ def serve_once(config: Config, shadow: bool = False) -> None:
 def _drain(worker: Worker) -> None:
     while True:
         if job := worker.next_job():
-            if isinstance(error := worker.work(job), Unauthorized):
+            with _sigterm_deferred():
+                error = worker.work(job)
+            if isinstance(error, Unauthorized):
                 raise error
             time.sleep(min(getattr(error, "retry_after", None) or 0, 60))
         elif soon := worker.workspace.queue.soonest(worker.ready_projects(), _ATTEMPTS):
             time.sleep(max(soon - time.time(), 0))
         else:
             return
+
+
+@contextmanager
+def _sigterm_deferred() -> Iterator[None]:
+    received = []
+    usual = signal.signal(signal.SIGTERM, lambda number, _: received.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, usual)
+        for number in received:
+            signal.raise_signal(number)

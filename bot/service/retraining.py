@@ -10,8 +10,8 @@ from bot import progress
 from bot.learn.replay import replay_suggestions
 from bot.learn.rounds import held_out_loss
 from bot.learn.training import train
-from bot.service import schedule
 from bot.service.bundles import SHARED, label
+from bot.service.schedule import Schedule
 from bot.service.workspace import Workspace
 from bot.source import Source
 from models.bundle import Bundle
@@ -47,7 +47,7 @@ def retrain(name: str, workspace: Workspace) -> None:
         note = _retrain(workspace, name)
     except UserError as error:
         note = f"Not trained. {error}"
-        if schedule.reveals_too_much(workspace, name):
+        if Schedule(workspace).reveals_too_much(name):
             workspace.bundles.remove(name)
     finally:
         progress.log.removeHandler(notes)
@@ -58,7 +58,8 @@ def retrain(name: str, workspace: Workspace) -> None:
 def _retrain(workspace: Workspace, name: str) -> str:
     bundles, learning = workspace.bundles, workspace.config.learning
     # Noted first: what is withdrawn during the training then brings on the next one.
-    basis = schedule.basis(workspace, name)
+    schedule = Schedule(workspace)
+    basis = schedule.basis(name)
     if not (sources := [workspace.source(project) for project in basis.withdrawals]):
         raise UserError("No project is left to learn from. Check [learning] open_projects.")
     # Never the service's own bundle, which would pass on what was withdrawn.
@@ -66,7 +67,7 @@ def _retrain(workspace: Workspace, name: str) -> str:
     if parent and any(basis.withdrawals.get(project.name) for project in parent.manifest.projects):
         parent = None
     folder = bundles.in_use(name)
-    forced = schedule.reveals_too_much(workspace, name) or (folder == bundles.given and not parent)
+    forced = schedule.reveals_too_much(name) or (folder == bundles.given and not parent)
     current = bundles.load(folder) if folder and not forced else None
 
     judged = [source for source in sources if name in (SHARED, source.project)]

@@ -30,14 +30,18 @@ def due(conversation: Conversation, scope: Scope) -> list[Task]:
     info = conversation.info
     if info.is_private or info.status != "NEW" or not scope.settings.wants_branch(info.branch):
         return []
-    switches = [command.word for command in conversation.commands if command.word in ("stop", "start")]
-    silent = switches[-1:] == ["stop"] or scope.opted_out or info.work_in_progress
-    unasked = [] if silent or conversation.is_bot(info.owner) else unasked_tasks(conversation, scope)
+    quiet = is_silenced(conversation, scope) or info.work_in_progress or conversation.is_bot(info.owner)
+    unasked = [] if quiet else unasked_tasks(conversation, scope)
     commands = list(_open_commands(conversation, scope))
     if not commands:
         return unasked
     kind: Literal["suggest", "help"] = "suggest" if any(c.word == "suggest" for c in commands) else "help"
     return [*unasked, Task(kind, tuple(command.id for command in commands))]
+
+
+def is_silenced(conversation: Conversation, scope: Scope) -> bool:
+    switches = [command.word for command in conversation.commands if command.word in ("stop", "start")]
+    return switches[-1:] == ["stop"] or scope.opted_out
 
 
 def unasked_tasks(conversation: Conversation, scope: Scope) -> list[Task]:

@@ -13,9 +13,10 @@ from bot.demo.history import generate
 from bot.gerrit.client import change_path
 from bot.git.history import change_ref
 from bot.git.repository import lines
-from bot.service import retraining, schedule, upkeep
+from bot.service import retraining, upkeep
 from bot.service.bundles import Bundles
 from bot.service.once import serve_once
+from bot.service.schedule import Schedule
 from bot.service.workspace import Workspace
 from models.bundle import Bundle
 from models.history import BOT_TAG
@@ -81,7 +82,7 @@ def test_what_a_restricted_project_teaches_stays_with_it(served):
     config, _ = served
     apart = replace_learning(config, open_projects=())
     with Workspace(apart) as workspace:
-        assert "*" in schedule.due_trainings(workspace)  # Its project is open no more.
+        assert "*" in Schedule(workspace).due()  # Its project is open no more.
     serve_once(apart)
 
     assert holds_planted(bundle_of(apart, "restricted"))
@@ -89,7 +90,7 @@ def test_what_a_restricted_project_teaches_stays_with_it(served):
     assert [project.name for project in Bundle.load(bundle_of(apart, "public")).manifest.projects] == [
         "public"
     ]
-    assert sorted(Bundles(apart).trained()) == ["public", "restricted"]
+    assert not Bundles(apart).folder("*").exists()
 
 
 def replace_learning(config, **settings):
@@ -120,7 +121,7 @@ def test_a_new_bundle_must_be_no_worse_unless_something_was_withdrawn(site, serv
     site.admin.gerrit.delete(change_path("public", served[1].number))
     with Workspace(config) as workspace:
         upkeep.read_project(workspace, "public")
-        assert "public" in schedule.due_trainings(workspace)
+        assert "public" in Schedule(workspace).due()
     retrain(config, "public")
     assert in_use() == 3
 
