@@ -17,6 +17,7 @@ from bot.gerrit.client import Gerrit, change_path, quoted
 from bot.gerrit.entities import AccountInfo, ChangeInfo
 from bot.gerrit.errors import Forbidden
 from bot.git.mirror import Mirror
+from bot.report.numbers import counted
 from bot.settings import matches
 from models.bundle import MANIFEST, Bundle
 from models.errors import UserError
@@ -83,16 +84,10 @@ class _Site:
             return "warning", f"{signed_in} The password travels in the clear: use https."
         if not self._config.has_bot:
             return "ok", signed_in
-        if gerrit.get("accounts/self/capabilities", dict[str, Any], {"q": "administrateServer"}):
+        if gerrit.get("accounts/self/capabilities", dict[str, Any]).get("administrateServer"):
             return "warning", f"{signed_in} It is an administrator. Give the bot an account of its own."
-        if not any(
-            found.is_service
-            for found in gerrit.get("accounts/", list[AccountInfo], {"q": "self", "o": "DETAILS"})
-        ):
-            return (
-                "warning",
-                f"{signed_in} Add it to the group Service Users, to keep it out of attention sets.",
-            )
+        if not gerrit.get("accounts/self/detail", AccountInfo).is_service:
+            return "warning", f"{signed_in} Add it to Service Users, to keep it out of attention sets."
         return "ok", signed_in
 
     def projects(self) -> _Answer:
@@ -118,7 +113,7 @@ class _Site:
             )
         with tempfile.TemporaryDirectory() as scratch:
             offered = sum(Mirror(self._gerrit, project, Path(scratch)).offered() for project in tried)
-        return "ok", f"Git offers {offered:,} of them, in {', '.join(tried)}."
+        return "ok", f"Git offers {counted(offered, 'change')} in {', '.join(tried)}."
 
     def hashtags(self) -> _Answer:
         wanted = [name for name in self._watched if self._config.project(name).hashtags]

@@ -118,7 +118,7 @@ class ThrowawayGerrit:
         return user
 
     def add_ssh_key(self, user: User, public_key: str) -> None:
-        url, account = f"{self.url}/a/accounts/self/sshkeys", (user.name.encode(), user.password.encode())
+        url, account = f"{self.url}/a/accounts/self/sshkeys", (user.name, user.password)
         headers = {"Content-Type": "text/plain"}
         requests.post(url, public_key, auth=account, headers=headers, timeout=60).raise_for_status()
 

@@ -51,7 +51,7 @@ class SshGerrit:
     def web_url(self, project: str) -> str | None:
         """Gerrit tells it only as part of a change's link."""
         change = next(self._query(f"project:{quoted(project)} -is:private limit:1"), None)
-        return change and change.url.partition("/c/")[0]
+        return change.url.partition("/c/")[0] if change else None
 
     def public_changes(self, project: str, numbers: Collection[int]) -> set[int]:
         batches = (

@@ -145,7 +145,7 @@ def _load_keys(client: paramiko.SSHClient, settings: StreamSettings) -> paramiko
         ) from None
     try:
         return paramiko.PKey.from_path(settings.key_file)
-    except OSError, ValueError, TypeError, paramiko.SSHException, paramiko.UnknownKeyType:
+    except OSError, ValueError, TypeError, paramiko.SSHException, paramiko.pkey.UnknownKeyType:
         raise StreamError(
             f"Cannot read a private key from {settings.key_file}. Name one that has no passphrase."
         ) from None

@@ -1,16 +1,17 @@
 """Our own copy of a live project. It holds only what the account may read, and nothing private."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+import time
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Protocol, Self
+from typing import Protocol, Self, cast
 
 import msgspec
-from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_exponential
+from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_incrementing
 
 from bot.gerrit.errors import NotFound, Unavailable
-from bot.git.history import change_ref, read_change
+from bot.git.history import read_change
 from bot.git.repository import GitError, lines
 from bot.git.store import Refs, Store, change_folder, folder_name, metas, write_whole
 from bot.progress import progress
@@ -20,6 +21,11 @@ from models.history import Change
 
 _BRANCHES, _CHANGES = "refs/heads/", "refs/changes/"
 _CHANGES_FETCHED_BY_NAME = 100  # Matching each name against each ref is slow for more.
+_ATTEMPTS, _PAUSE_SECONDS = 3, 0.5
+_FETCH_OPTIONS = (
+    *("--quiet", "--stdin", "--no-prune", "--no-tags"),
+    *("--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules"),
+)
 _STALLED = {"GIT_HTTP_LOW_SPEED_LIMIT": "1", "GIT_HTTP_LOW_SPEED_TIME": "120"}
 
 
@@ -41,6 +47,13 @@ class HiddenRefs(UserError):
             f"Gerrit has changes in {project}, and git is shown no review refs (refs/changes/*/*/meta). "
             "Take refs/changes from uploadpack.hideRefs, or use a server that holds them."
         )
+
+
+def _again_if[F: Callable[..., object]](error: type[Exception]) -> Callable[[F], F]:
+    pause, stop = wait_incrementing(_PAUSE_SECONDS, _PAUSE_SECONDS), stop_after_attempt(_ATTEMPTS)
+    return cast(
+        Callable[[F], F], retry(retry=retry_if_exception_type(error), stop=stop, wait=pause, reraise=True)
+    )
 
 
 class Mirror(Store):
@@ -78,12 +91,9 @@ class Mirror(Store):
             wanted |= {ref: tip for ref, tip in local.items() if _number(ref) in unlisted}
             if wanted != local:
                 moved = {_number(ref) for ref, tip in wanted.items() if local.get(ref) != tip} - {0}
-                refspecs = _refspecs(moved)
-                if len(moved) > _CHANGES_FETCHED_BY_NAME:
-                    refspecs = [_refspec(_CHANGES), *(f"^{change_ref(n, '*')}" for n in unwanted | unlisted)]
                 with self._updating(_BRANCHES, _CHANGES):
                     self._delete(local.keys() - wanted.keys())
-                    self._fetch(refspecs, [_BRANCHES, *map(change_folder, moved & metas(local).keys())])
+                    self._fetch(moved, branches=True, but=unwanted)
                 self.repository.run("pack-refs", "--all")
                 self.repository.run("gc", "--auto", "--quiet")
             branches = (head, f"{_BRANCHES}main", f"{_BRANCHES}master", *wanted)
@@ -92,18 +102,18 @@ class Mirror(Store):
         return self.withdrawals != withdrawals
 
     def fetch_changes(self, numbers: Collection[int]) -> None:
-        """Brings these changes and the branches up to date, and purges those that are private or gone."""
+        """Brings these changes up to date, and purges those that are private or gone."""
         if len(numbers) > _CHANGES_FETCHED_BY_NAME:
             self.sync()
             return
         with self._readable():
             public = self.site.public_changes(self.project, numbers)
-            folders = [change_folder(number) for number in public]
             with self._updating(_BRANCHES, *map(change_folder, numbers)):
                 self._delete(self._refs_of(set(numbers) - public))
                 if public:
-                    self._fetch(_refspecs(public), [_BRANCHES, *folders])
-                    if not metas(self.repository.refs(*folders)):
+                    # Branches, once we hold them, spare later fetches the history below each change.
+                    self._fetch(public, branches=not self.repository.refs("--count=1", _BRANCHES))
+                    if not self._refs_of(public):
                         raise HiddenRefs(self.project)
 
     def fetch_change(self, number: int) -> Change | None:
@@ -130,31 +140,32 @@ class Mirror(Store):
         write_whole(self._refused, msgspec.json.encode(refused))
         return set(refused)
 
+    @_again_if(HiddenRefs)
     def _list_remote(self) -> tuple[Refs, str]:
         listing = self._talk("ls-remote", "--symref", self.site.git_url(self.project))
         head = re.search(r"^ref: (\S+)\tHEAD$", listing, re.MULTILINE)
         found = re.findall(r"^(\w+)\t(refs/(?:heads/|changes/\d\d/\d+/)\S+)$", listing, re.MULTILINE)
-        if not any(ref.endswith("/meta") and _number(ref) for _, ref in found) and self.site.has_changes(
-            self.project
-        ):
+        refs = {ref: tip for tip, ref in found}
+        if not metas(refs) and self.site.has_changes(self.project):
             raise HiddenRefs(self.project)
-        return {ref: tip for tip, ref in found}, head[1] if head else ""
+        return refs, head[1] if head else ""
 
-    def _fetch(self, refspecs: list[str], known: list[str]) -> None:
+    def _fetch(self, numbers: set[int], *, branches: bool, but: Collection[int] = ()) -> None:
+        """Just after a push git can be shown no changes, so this prunes nothing, and asks again."""
+        few = len(numbers) <= _CHANGES_FETCHED_BY_NAME
+        folders = [*map(change_folder, numbers)] if few else [_CHANGES]
+        refspecs = [f"+{folder}*:{folder}*" for folder in [_BRANCHES] * branches + folders]
+        refspecs += [] if few else [f"^{change_folder(number)}*" for number in but]
         # By default git would offer the server each of our refs as a common commit.
-        tips = [f"--negotiation-tip={folder}*" for folder in known[: _CHANGES_FETCHED_BY_NAME + 1]]
-        options = ("--quiet", "--prune", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--stdin")
-        stdin = lines([_refspec(_BRANCHES), *refspecs])
-        self._talk(
-            "fetch", *options, "--no-recurse-submodules", *tips, self.site.git_url(self.project), stdin=stdin
-        )
+        tips = [f"--negotiation-tip={folder}*" for folder in [_BRANCHES, *(folders if few else ())]]
+        url = self.site.git_url(self.project)
+        for attempt in range(_ATTEMPTS):
+            time.sleep(attempt * _PAUSE_SECONDS)
+            self._talk("fetch", *_FETCH_OPTIONS, *tips, url, stdin=lines(refspecs))
+            if not numbers or numbers <= metas(self.repository.refs(*folders)).keys():
+                break
 
-    @retry(
-        retry=retry_if_exception_type(Unavailable),
-        stop=stop_after_attempt(3),
-        wait=wait_exponential(0.2),
-        reraise=True,
-    )
+    @_again_if(Unavailable)
     def _talk(self, *arguments: str, stdin: bytes = b"") -> str:
         try:
             return self.repository.text(*arguments, stdin=stdin, env=_STALLED | self.site.git_environment())
@@ -167,14 +178,6 @@ class Mirror(Store):
                     404,
                 ) from None
             raise Unavailable(f"Cannot fetch {self.project} ({error}). Try again later.") from None
-
-
-def _refspec(folder: str) -> str:
-    return f"+{folder}*:{folder}*"
-
-
-def _refspecs(numbers: Iterable[int]) -> list[str]:
-    return [_refspec(change_folder(number)) for number in numbers]
 
 
 def _number(ref: str) -> int:

@@ -154,4 +154,4 @@ def test_a_change_that_git_leaves_out_is_not_taken_for_deleted(site, owner, proj
     old, _ = (owner.push_change(project, {"A": text}) for text in "ab")
     mirror.sync()
     site.repository(project).run("config", "uploadpack.hideRefs", change_ref(old.number, ""))
-    assert not mirror.sync() and old.number in meta_tips(mirror.repository)
+    assert not mirror.sync() and mirror.fetch_change(old.number) and mirror.withdrawals == 0
