@@ -29,7 +29,7 @@ class Replayed(NamedTuple):
     touches_java: bool
 
 
-class _Event(NamedTuple):
+class Event(NamedTuple):
     time: int
     patch_set: PatchSet
     comment: Comment | None = None
@@ -89,7 +89,7 @@ def _replay(bundle: Bundle, settings: ProjectSettings, code: ChangeCode) -> Repl
     policy = Policy(bundle.reviser.threshold, settings)
     shown: list[Shown] = []
     rows = []
-    for _, patch_set, comment in sorted(_events(code.change), key=lambda event: event.time):
+    for _, patch_set, comment in sorted(events(code.change), key=lambda event: event.time):
         if patch_set.number not in code.patches or skip_reason(upload := code.upload(patch_set)):
             continue
         trigger: Trigger = "comment" if comment else "upload"
@@ -121,10 +121,10 @@ def _replay(bundle: Bundle, settings: ProjectSettings, code: ChangeCode) -> Repl
     return Replayed(rows, touches_java=True)
 
 
-def _events(change: Change) -> Iterator[_Event]:
+def events(change: Change) -> Iterator[Event]:
     """What would have woken the bot. A rework that was work in progress waits until the change is ready."""
-    ready = [_Event(p.created, p) for p in change.patch_sets if not p.work_in_progress and p.kind != "submit"]
-    ready += [_Event(t, known.patch_sets[-1]) for t in change.marked_ready if (known := change.before(t + 1))]
+    ready = [Event(p.created, p) for p in change.patch_sets if not p.work_in_progress and p.kind != "submit"]
+    ready += [Event(t, known.patch_sets[-1]) for t in change.marked_ready if (known := change.before(t + 1))]
     reviewed = set()
     for event in sorted(ready, key=lambda event: event.time):
         rework = max(p.number for p in change.reworks if p.number <= event.patch_set.number)
@@ -133,5 +133,5 @@ def _events(change: Change) -> Iterator[_Event]:
             yield event
     patch_sets = {patch_set.number: patch_set for patch_set in change.patch_sets}
     yield from (
-        _Event(c.written, patch_sets[c.patch_set], c) for c in change.comments if is_request(change, c)
+        Event(c.written, patch_sets[c.patch_set], c) for c in change.comments if is_request(change, c)
     )
