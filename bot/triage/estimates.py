@@ -46,9 +46,10 @@ def estimate_here(
 def _estimates(bundle: Bundle, mirror: Mirror, numbers: set[int]) -> Iterator[tuple[int, PostedEstimate]]:
     mirror.fetch_changes(numbers)
     source = mirror.source()
-    past = bundle.estimator.past(source.project)
+    project = bundle.project(source.repository.roots(), source.project) or source.project
+    past = bundle.estimator.past(project)
     changes = [change for change in source.changes if change.number in numbers]
-    for code in load_code(source.project, source.repository, changes, first_only=True):
+    for code in load_code(project, source.repository, changes, first_only=True):
         if code.patches:
             first = code.change.patch_sets[0]
             upload = code.upload(first)

@@ -5,8 +5,9 @@ import json
 import pytest
 
 from bot.gerrit.client import change_path, project_path, quoted
+from bot.git.repository import Repository
 from tests.clones import Clone, roundzero
-from tests.triage.posts import PATH, SOURCE, post
+from tests.triage.posts import SOURCE, post
 from tests.triage.rows import LONG, QUICK
 
 
@@ -98,12 +99,17 @@ def test_failing_and_voted_changes_stand_apart(triage, site, project, owner, rev
     }
 
 
-def test_a_bundle_estimates_what_the_bot_has_not(triage, project, owner, bot_user, demo_model):
-    posted, bare = (owner.push_change(project, {PATH: SOURCE}) for _ in range(2))
+def test_a_bundle_estimates_what_the_bot_has_not(triage, project, owner, bot_user, demo_repo, demo_model):
+    demo = Repository(demo_repo)
+    root = demo.roots("main")[0]
+    owner.push_commit(project, demo, f"+{root}", "refs/heads/main")
+    [path, *_] = demo.text("diff-tree", "-r", "--name-only", "--no-commit-id", "main").splitlines()
+    posted, bare = (owner.push_change(project, {path: SOURCE}) for _ in range(2))
     post(bot_user, posted, LONG)
     rows = triage("--model", demo_model)
     assert rows[posted.number]["estimate"]["probabilities"] == pytest.approx([0.1, 0.6, 0.3])
     assert sum(rows[bare.number]["estimate"]["probabilities"]) == pytest.approx(1, abs=0.01)
+    assert rows[bare.number]["reviewed_before_by"]  # The bundle knows the project under another name.
 
 
 def test_a_clone_and_gits_credentials_are_enough(site, project, owner, reviewer, tmp_path, monkeypatch):
