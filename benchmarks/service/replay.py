@@ -12,6 +12,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import click
 
@@ -30,6 +31,12 @@ from models.patch import Upload
 
 _PROJECT = "imported"
 _YEAR = 365 * 86400
+
+
+class _Replayed(NamedTuple):
+    reviewed: float  # seconds from the end of the push until Gerrit has accepted the review
+    answered: float
+    text: str
 
 
 def _java_uploads(source: Source, since: int, branch: str, count: int) -> list[Upload]:
@@ -88,16 +95,20 @@ def _owners(stage: Stage, past: Source, uploads: list[Upload], bundle: Bundle) -
     return [users.get(number or 0, stage.owner) for number in authors]
 
 
-def _upload(
-    stage: Stage, bot: Bot, source: Source, upload: Upload, owner: User, branch: str
-) -> tuple[Pushed, float]:
-    commit = upload.patch.commit
+def _replay(stage: Stage, bot: Bot, source: Source, upload: Upload, owner: User) -> _Replayed:
+    commit, branch = upload.patch.commit, source.repository.text("symbolic-ref", "--short", "HEAD")
     owner.push_commit(_PROJECT, source.repository, f"+{commit.parents[0]}", f"refs/heads/{branch}")
     owner.push_commit(_PROJECT, source.repository, commit.id, f"refs/for/{branch}")
     uploaded = time.time()
     number = max(meta_tips(stage.site.repository(_PROJECT)))
-    seconds = bot.wait_for(f"~{number}: posted").time - uploaded
-    return owner.current(_PROJECT, number), seconds
+    reviewed = bot.wait_for(f"~{number}: posted").time - uploaded
+    owner.say(pushed := owner.current(_PROJECT, number), "/roundzero suggest")
+    asked = time.time()
+    answered = bot.wait_for(f"~{number}: posted", 2).time - asked
+    title = f"{commit.id[:10]} {commit.message.splitlines()[0]}"
+    times = f"Reviewed {reviewed:.1f} s after the upload, and answered {answered:.1f} s after the command."
+    click.echo(f"{title}\n  {times}")
+    return _Replayed(reviewed, answered, "\n\n".join([f"## {title}", times, *_transcript(owner, pushed)]))
 
 
 def _summary(label: str, seconds: list[float]) -> str:
@@ -130,20 +141,10 @@ def main(mirror: str, out: Path, day: str, changes: int, minutes: float) -> None
         owners = _owners(stage, source.before(cut_off), uploads, Bundle.load(model))
         with Bot(config) as bot:
             click.echo(bot.wait_for(": read ").message)
-            reviews = [
-                _upload(stage, bot, source, *pair, branch) for pair in zip(uploads, owners, strict=True)
-            ]
-            click.echo(_summary("Upload to comment", [seconds for _, seconds in reviews]))
-            answers, parts = [], []
-            for upload, owner, (pushed, seconds) in zip(uploads, owners, reviews, strict=True):
-                asked = time.time()
-                owner.say(pushed, "/roundzero suggest")
-                answers.append(bot.wait_for(f"~{pushed.number}: posted", 2).time - asked)
-                subject = upload.patch.commit.message.partition("\n")[0]
-                times = f"Reviewed {seconds:.1f} s after the upload, and answered after {answers[-1]:.1f} s."
-                parts += [f"## {upload.patch.commit.id[:10]} {subject}", times, *_transcript(owner, pushed)]
-            click.echo(_summary("Command to answer", answers))
-    (out / "reviews.md").write_text("\n\n".join(parts) + "\n", "utf-8")
+            done = [_replay(stage, bot, source, *pair) for pair in zip(uploads, owners, strict=True)]
+    (out / "reviews.md").write_text("\n\n".join(replayed.text for replayed in done) + "\n", "utf-8")
+    click.echo(_summary("Upload to comment", [replayed.reviewed for replayed in done]))
+    click.echo(_summary("Command to answer", [replayed.answered for replayed in done]))
 
 
 if __name__ == "__main__":
