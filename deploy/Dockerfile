@@ -1,7 +1,8 @@
 # From the repository's root:
 #   docker build -f deploy/Dockerfile -t roundzero .
 #   docker build -f deploy/Dockerfile -t roundzero:cuda --build-arg DEVICE=cuda .
-FROM python:3.15-slim AS build
+# The full image, since the Java grammar is compiled as it is installed.
+FROM python:3.15 AS build
 ARG DEVICE=cpu
 WORKDIR /source
 COPY setup.cfg pyproject.toml requirements.lock README.md LICENSE ./
