@@ -5,14 +5,14 @@ import logging
 import random
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import torch
 
+from bot.cache import Cache
 from bot.learn.allocator import keep_freed_memory
 from bot.learn.examples import mine_examples
 from bot.learn.workers import share, worker_count
@@ -26,6 +26,7 @@ from models.revise.transformer.training import Job, fit, mean_loss
 
 log = logging.getLogger(__name__)
 _MIN_EXAMPLES = 20
+_PARENT_PACE = 0.25  # A small project should add to what its parent knows, not overwrite it.
 _HELD_OUT_SHARE, _MAX_HELD_OUT = 0.05, 600
 
 
@@ -53,15 +54,15 @@ def train_on(
         )
     examples, held_out = _split(by_change, min(_HELD_OUT_SHARE * counts.total(), _MAX_HELD_OUT))
     size = choose_size(len(examples), minutes, worker_count())
-    checkpoint = _Checkpoint(
-        folder / "transformer-checkpoint", by_change, _digest((minutes, parent and parent.files()))
-    )
+    checkpoint = _Checkpoint(folder, by_change, (minutes, parent and parent.files()))
     if resumed := checkpoint.read():
         log.warning("Resuming the Transformer's training at %.0f%%.", 100 * resumed["record"]["progress"])
     files = (
         {} if resumed else (parent or Model.new(size.shape, learn_vocabulary(examples, size.pieces))).files()
     )
-    job = Job(files, examples, held_out, 60 * minutes, size.batch_tokens, resumed)
+    job = Job(
+        files, examples, held_out, 60 * minutes, size.batch_tokens, _PARENT_PACE if parent else 1, resumed
+    )
     share(job)
     keep_freed_memory()
     with progress("Training the Transformer", 1) as report:
@@ -96,28 +97,23 @@ def _split(by_change: Sequence[list[Example]], wanted: float) -> tuple[list[Exam
     return examples, held_out
 
 
-@dataclass(frozen=True)
 class _Checkpoint:
-    path: Path
-    by_change: Sequence[list[Example]]
-    settings: bytes
-
-    @cached_property
-    def _learned(self) -> set[bytes]:
-        return {self.settings, *map(_digest, self.by_change)}
+    def __init__(self, folder: Path, by_change: Sequence[list[Example]], settings: object) -> None:
+        self.path = folder / "transformer-checkpoint"
+        self._cache = Cache(self.path, bytes, ("models/revise/transformer/*.py",))
+        self._learned = {_digest(settings), *map(_digest, by_change)}
 
     def read(self) -> dict[str, Any] | None:
         """History may have grown since. But what has left it, or lies past the cut-off, must go."""
-        if not self.path.exists():
+        stored = self._cache.read()
+        if not stored or not self._learned.issuperset(msgspec.msgpack.decode(stored["learned"])):
             return None
-        stored: dict[str, Any] = torch.load(self.path, map_location="cpu", weights_only=True)
-        return stored if self._learned.issuperset(stored.pop("learned")) else None
+        checkpoint: dict[str, Any] = torch.load(BytesIO(stored["state"]), "cpu", weights_only=True)
+        return checkpoint
 
     def write(self, checkpoint: dict[str, Any]) -> None:
-        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        partial = self.path.with_suffix(".partial")
-        torch.save({**checkpoint, "learned": list(self._learned)}, partial)
-        partial.replace(self.path)
+        torch.save(checkpoint, state := BytesIO())
+        self._cache.write({"learned": msgspec.msgpack.encode(self._learned), "state": state.getvalue()})
 
 
 def _digest(value: object) -> bytes:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from models.java.declarations import Declaration
+from models.java.declarations import Declaration, node_text
 from models.java.syntax import parse_tree
 
 _SURROUNDINGS = {
@@ -26,7 +26,11 @@ _BLOCKS = {
 }
 _CASE = "switch_block_statement_group"
 _CONTROLS = {"if_statement", "for_statement", "enhanced_for_statement", "while_statement", "do_statement"}
-_MEMBERS = {"method_declaration", "constructor_declaration", "field_declaration", "class_declaration"}
+_MEMBERS = {
+    f"{kind}_declaration"
+    for kind in ("method", "constructor", "field", "class", "interface", "enum", "record")
+}
+_BESIDE_THE_TYPE = {"@ Nullable", "@ NonNull", "@ Nonnull", "@ NotNull"}
 _ARGUMENTS = {"argument_list", "formal_parameters", "annotation_argument_list", "record_pattern_body"}
 _GENERICS = {"type_arguments", "type_parameters"}
 _ONE_TOKEN_TO_THE_PARSER = {(">", ">"), ("@", "interface"), ("non", "-"), ("-", "sealed")}
@@ -122,15 +126,10 @@ class Outline:
         if parent.type in _CONTROLS and node.type.endswith("_statement"):
             chained = node.type == "if_statement" and self._words[self._index(node) - 1] == "else"
             return None if chained else LineStart(self._index(parent), 1)
-        member, last = (
-            (parent.parent, node.prev_sibling) if parent.type == "modifiers" else (parent, node.prev_sibling)
-        )
-        if last and last.type == "modifiers":
-            last = last.children[-1]
-        if member and member.type in _MEMBERS and last and last.type.endswith("annotation"):
-            first = last.parent.children[0] if last.parent else last
-            return LineStart(self._index(member), 0) if first.type.endswith("annotation") else None
-        return None
+        member, last = parent.parent if parent.type == "modifiers" else parent, node.prev_sibling
+        last = last.children[-1] if last and last.type == "modifiers" else last
+        annotated = last and last.type.endswith("annotation") and node_text(last) not in _BESIDE_THE_TYPE
+        return LineStart(self._index(member), 0) if annotated and member and member.type in _MEMBERS else None
 
     def _leaf(self, at: int) -> Node:
         return self._root.descendant_for_byte_range(self._starts[at], self._starts[at] + 1) or self._root

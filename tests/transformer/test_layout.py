@@ -50,6 +50,7 @@ MEMBERS = [
     ("public void f() {\n}", "@Override\npublic void f() {\n}"),
     ("void f() {\n}", "static <T> void f(@Nullable T... all) throws E {\n}"),
     ("/** Doc. */\nint a;", "/** Doc. */\nprivate final int a = -1;"),
+    ("T f();", "@Nullable T f();"),
     ("void f() {\n}", "void f() {\n\treturn;\n}"),
 ]
 PAIRS = [(in_method(a), in_method(b)) for a, b in BODIES] + [(in_class(a), in_class(b)) for a, b in MEMBERS]
@@ -65,6 +66,12 @@ def test_braces_stand_alone_where_the_file_sets_them_so():
     old = "class A\n{\n  void f()\n  {\n    if (a)\n      b();\n  }\n}\n"
     new = "class A\n{\n  void f()\n  {\n    if (a)\n    {\n      b();\n    }\n  }\n}\n"
     assert edited(old, new) == new
+
+
+def test_a_line_that_grows_past_the_margin_is_wrapped():
+    first, second = "a" * 60, "b" * 60
+    new = in_method(f"call({first},\n\t\t{second});")
+    assert edited(in_method(f"call({first});"), new) == new
 
 
 def test_a_deleted_statement_leaves_no_double_blank_line():
@@ -115,7 +122,9 @@ STATEMENTS = st.recursive(
     ),
     max_leaves=5,
 )
-GAPS = st.sampled_from([" "] * 8 + ["\n", "\n\t\t", "\n\n  ", " /* 注 */ ", " // n\n "])
+GAPS = st.sampled_from(
+    [" "] * 8 + ["\n", "\n\t\t", "\n\n  ", " /* 注 */ ", " // n\n ", "\n /* 注 */ ", " /* 注\n */\n"]
+)
 
 
 @settings(max_examples=300)
@@ -132,8 +141,10 @@ def test_any_edit_gives_its_tokens_and_keeps_comments_and_line_ends(old, new, da
     result = apply_splices(source, splices)
     assert JavaFile(result).problem is None
     assert JavaFile(result).methods[0].words == words
-    comments = rb"/\* \S+ \*/|// \S+"
-    assert re.findall(comments, result) == re.findall(comments, source)
+    comments = rb"/\* \S+\s+\*/|// \S+"
+    assert [c.split() for c in re.findall(comments, result)] == [
+        c.split() for c in re.findall(comments, source)
+    ]
     assert set(re.findall(rb"\r?\n", result)) == {line_end.encode()}
     assert result.startswith(source[: file.methods[0].start]) and result.endswith(
         source[file.methods[0].end :]

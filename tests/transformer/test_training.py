@@ -62,6 +62,7 @@ def interrupt(source, monkeypatch):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("models.revise.transformer.training._SECONDS_BETWEEN_CHECKPOINTS", 0)
         patch.setattr(transformer._Checkpoint, "write", write_and_stop)
         patch.setattr(
             Record, "advance", lambda self, *_: (setattr(self, "progress", 0.5), setattr(self, "steps", 1000))

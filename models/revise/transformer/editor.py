@@ -22,7 +22,7 @@ from models.revise.transformer.script import Script
 from models.revise.transformer.steps import Step, script_of
 
 _BATCH_POSITIONS = 4096
-_LEAST_LIKELY = math.log(1e-4)  # The beam follows nothing less likely.
+_LEAST_LIKELY = math.log(5e-4)  # The beam follows nothing less likely.
 _SPARE_BEAMS = 2  # Some scripts do not parse, and some make the same edit.
 
 

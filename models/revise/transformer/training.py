@@ -19,11 +19,12 @@ from models.revise.transformer.optimizer import Optimizer
 
 _MAX_EPOCHS = 40
 _WARM_UP_STEPS = 20
+_DECAY_SHARE = 0.7  # The learning rate falls to zero over this last part of the training.
 _STEPS_BETWEEN_CHECKS = 50
 _PATIENCE = 2  # checks with no better held-out loss
 _COOL_DOWN = 0.25  # of the steps so far, once more would only overfit
 _HALF_WEIGHT_STEP = 6
-_CHECKPOINTS = 20
+_SECONDS_BETWEEN_CHECKPOINTS = 30
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Job:
     held_out: Sequence[Example]
     seconds: float
     batch_tokens: int
+    pace: float = 1  # of the full learning rate
     resumed: dict[str, Any] | None = None  # what `save` was given
 
 
@@ -80,7 +82,7 @@ def fit(
         optimizer.restore(job.resumed["optimizer"])
         record = Record(**job.resumed["record"])
     feed = Feed(model, job.examples, job.batch_tokens, seed=record.steps * workers + rank)
-    checked, saved = (record.steps, record.epochs), record.progress
+    checked, saved = (record.steps, record.epochs), record.seconds
     while record.progress < 1:
         started, drawn = time.monotonic(), feed.drawn
         with torch.autocast(device.type, dtype, enabled=dtype != torch.float32):
@@ -91,7 +93,9 @@ def fit(
             1 if network.shape.whole_method else 1 / (1 + scripts.step[: scripts.length] / _HALF_WEIGHT_STEP)
         )
         (-chances * weights).mean().backward()
-        optimizer.step(min((record.steps + 1) / _WARM_UP_STEPS, 1, (1 - record.progress) / 0.7))
+        optimizer.step(
+            job.pace * min((record.steps + 1) / _WARM_UP_STEPS, 1, (1 - record.progress) / _DECAY_SHARE)
+        )
         due = record.steps >= checked[0] + _STEPS_BETWEEN_CHECKS and record.epochs >= checked[1] + 1
         if rank == 0 and due and job.held_out:
             checked = record.steps, record.epochs
@@ -104,8 +108,8 @@ def fit(
             distributed.broadcast(progress, src=0)
             record.progress = progress.item()
         report(record.progress)
-        if saved + 1 / _CHECKPOINTS <= record.progress < 1:
-            saved = record.progress
+        if record.seconds >= saved + _SECONDS_BETWEEN_CHECKPOINTS and record.progress < 1:
+            saved = record.seconds
             save(
                 {
                     "files": model.files(torch.float32),
