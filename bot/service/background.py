@@ -44,6 +44,8 @@ def _run(config: Config, task: Callable[[Workspace], object]) -> None:
     # A process group of its own, so that git and joblib's workers end with it.
     os.setpgid(0, 0)
     os.nice(10)
+    # When its workers are ended, joblib's cleaner frees their locks, and need not say so in the log.
+    os.environ["PYTHONWARNINGS"] = "ignore:resource_tracker"
     threading.Thread(target=_end_with_parent, daemon=True).start()
     logs.configure(config.log)
     try:

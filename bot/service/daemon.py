@@ -18,7 +18,7 @@ from bot.service.background import Background
 from bot.service.endpoints import endpoints
 from bot.service.ledger import sole_server
 from bot.service.metrics import Metrics
-from bot.service.poller import poll
+from bot.service.poller import glance, poll
 from bot.service.schedule import Schedule
 from bot.service.worker import Worker
 from bot.service.workspace import Workspace
@@ -27,7 +27,7 @@ lazy from bot.gerrit.stream import EventStream
 lazy from bot.service.retraining import retrain
 
 log = logging.getLogger(__name__)
-_TICK = 0.5
+_TICK = 0.25
 _UPKEEP_SECONDS = 5
 _ECHO_SECONDS = (1, 5)  # An event can come before its change is in the index.
 _POLL_GAP_WHEN_BUSY = 3
@@ -44,6 +44,7 @@ class Daemon:
         self._stream: EventStream | None = None
         self._wake = threading.Event()
         self._poll_is_due = self._upkeep_is_due = True
+        self._glance_is_due = False
         self._problem: str | None = "Starting."  # why the last poll failed
         self._failures = 0
         self._polled = self._quiet_until = 0.0
@@ -90,7 +91,8 @@ class Daemon:
         if now < self._quiet_until:
             return False
         job = None if self._problem else self._worker.next_job()
-        if self._poll_is_due and now >= self._polled + (_POLL_GAP_WHEN_BUSY if job else _TICK / 2):
+        rested = now >= self._polled + (_POLL_GAP_WHEN_BUSY if job else _TICK)
+        if rested and (self._poll_is_due or self._glance_is_due):
             self._poll()
             return True
         if self._upkeep_is_due and not self._problem:
@@ -102,20 +104,20 @@ class Daemon:
         return job is not None
 
     def _poll(self) -> None:
-        self._poll_is_due = False
+        look = poll if self._poll_is_due else glance
+        self._poll_is_due = self._glance_is_due = False
         try:
             if self._failures:
                 self._workspace.gerrit.reload_credentials()
-            poll(self._workspace)
+            look(self._workspace)
         except UserError as error:
             if str(error) != self._problem:
                 log.error("The poll failed, and the queue is kept. %s", error)
             self._problem, self._failures, self._poll_is_due = str(error), self._failures + 1, True
             # Tries with a wrong password can lock an account, so those keep to the usual pace.
-            longest = self._config.bot.poll_seconds
-            pause = (
-                longest if isinstance(error, Unauthorized) else min(2 ** min(self._failures - 1, 20), longest)
-            )
+            pause = self._config.bot.poll_seconds
+            if not isinstance(error, Unauthorized):
+                pause = min(2 ** min(self._failures - 1, 20), pause)
             self._quiet_until = time.monotonic() + max(pause, getattr(error, "retry_after", None) or 0)
         else:
             if self._failures:
@@ -129,27 +131,30 @@ class Daemon:
         if not self._history.busy and upkeep.is_due(self._workspace):
             self._history.start(upkeep.keep_history)
         if not self._training.busy:
-            now = time.time()
-            due = Schedule(self._workspace).due()
-            if name := next(
-                (n for n in due if self._trained.get(n, 0) < now - _TRAINING_RETRY_SECONDS), None
-            ):
-                self._trained[name] = now
+            recent = {
+                name for name, at in self._trained.items() if at > time.time() - _TRAINING_RETRY_SECONDS
+            }
+            if name := next((name for name in Schedule(self._workspace).due() if name not in recent), None):
+                self._trained[name] = time.time()
                 self._training.start(partial(_retrain, name))
 
     def _request_poll(self) -> None:
         self._poll_is_due = True
         self._wake.set()
 
+    def _request_glance(self) -> None:
+        self._glance_is_due = True
+        self._wake.set()
+
     def _request_upkeep(self) -> None:
         self._upkeep_is_due = True
 
     def _on_event(self) -> None:
-        self._request_poll()
+        self._request_glance()
         for delay in _ECHO_SECONDS:
             at = datetime.now(UTC) + timedelta(seconds=delay)
             self._scheduler.add_job(
-                self._request_poll, "date", run_date=at, id=f"echo {delay}", replace_existing=True
+                self._request_glance, "date", run_date=at, id=f"echo {delay}", replace_existing=True
             )
 
 

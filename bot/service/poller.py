@@ -18,6 +18,7 @@ from models.history import BOT_TAG
 log = logging.getLogger(__name__)
 DAY = 86400
 _OVERLAP = 600  # Gerrit can index an update after later ones.
+_GLANCE_OVERLAP = 5
 _WIDE_POLL_INTERVAL, _WIDE_OVERLAP = 3600, 6 * 3600
 _PROJECTS_IN_QUERY = 20
 _CHANGES_RECALLED = 500
@@ -33,44 +34,50 @@ class _Listed(Struct):
     current_revision: str = ""
     is_private: bool = False
 
+    @property
+    def stamp(self) -> str:
+        return PRIVATE if self.is_private else f"{self.updated} {self.meta_rev_id} {self.current_revision}"
+
 
 def poll(workspace: Workspace) -> None:
     ledger, now = workspace.ledger, time.time()
-    if (since := ledger.time("since")) is None:
-        since = _first_start(workspace)
-    cursor = ledger.time("cursor") or since
+    if ledger.time("since") is None:
+        _first_start(workspace)
     # The server's clock has run on since the cursor moved, which uses up the overlap.
     quiet = (ledger.time("polled") or now) - (ledger.time("cursor moved") or now)
     wide = now - (ledger.time("polled widely") or 0) > _WIDE_POLL_INTERVAL
-    overlap = _WIDE_OVERLAP if wide else min(max(_OVERLAP - quiet, 0), _OVERLAP)
-    listed = _list(workspace, after(max(cursor - overlap, since)))
-    workspace.queue.add(
-        [
-            (
-                ChangeKey(c.project, c.number),
-                PRIVATE if c.is_private else f"{c.updated} {c.meta_rev_id} {c.current_revision}",
-            )
-            for c in reversed(listed)
-            if workspace.config.watches(c.project)
-        ]
-    )
-    if (newest := _newest(listed)) > cursor:
-        ledger.set_time("cursor moved", now)
-        ledger.set_time("cursor", newest)
+    _queue_updates(workspace, _WIDE_OVERLAP if wide else min(max(_OVERLAP - quiet, 0), _OVERLAP))
     ledger.set_time("polled", now)
     if wide:
         ledger.set_time("polled widely", now)
 
 
-def _first_start(workspace: Workspace) -> float:
+def glance(workspace: Workspace) -> None:
+    """For events, which a busy site sends all the time. The next poll finds what this misses."""
+    _queue_updates(workspace, _GLANCE_OVERLAP)
+
+
+def _queue_updates(workspace: Workspace, overlap: float) -> None:
+    ledger, now = workspace.ledger, time.time()
+    since = ledger.time("since") or 0
+    cursor = ledger.time("cursor") or since
+    query = f"{after(max(cursor - overlap, since))} {_projects(workspace)}".strip()
+    listed = list(workspace.gerrit.query(query, ["CURRENT_REVISION", "SKIP_DIFFSTAT"], model=_Listed))
+    watched = (change for change in reversed(listed) if workspace.config.watches(change.project))
+    workspace.queue.add([(ChangeKey(change.project, change.number), change.stamp) for change in watched])
+    if (newest := _newest(listed)) > cursor:
+        ledger.set_time("cursor moved", now)
+        ledger.set_time("cursor", newest)
+
+
+def _first_start(workspace: Workspace) -> None:
     """Marks where the backlog ends. After a lost ledger, Gerrit shows where the bot had got to."""
     for change in workspace.gerrit.query(f"-is:private ({opt_outs.QUERY})", ["SKIP_DIFFSTAT"], model=_Listed):
         with suppress(NotFound):
             workspace.opt_outs.note(workspace.conversation(ChangeKey(change.project, change.number)))
     # With no clock of the server's to read, its newest update stands for now.
-    since: float = (
-        _newest(workspace.gerrit.query("-is:private", ["SKIP_DIFFSTAT"], limit=1, model=_Listed)) + 1
-    )
+    latest = workspace.gerrit.query("-is:private", ["SKIP_DIFFSTAT"], limit=1, model=_Listed)
+    since: float = _newest(latest) + 1
     if backlog := workspace.config.bot.backlog_days * DAY:
         since = min(since, time.time() - backlog)
     else:
@@ -80,7 +87,6 @@ def _first_start(workspace: Workspace) -> float:
         log.info("Gerrit holds earlier reviews by this account, so the work goes on from there.")
         since = min(since, resumed - _OVERLAP)
     workspace.ledger.set_time("since", since)
-    return since
 
 
 def _last_run(workspace: Workspace) -> float | None:
@@ -95,14 +101,9 @@ def _last_run(workspace: Workspace) -> float | None:
         and message.author.id == gerrit.me().id
         and message.tag == BOT_TAG
     ]
-    return (
-        max(min(created for created, _ in posts), max(posted for _, posted in posts) - DAY) if posts else None
-    )
-
-
-def _list(workspace: Workspace, condition: str) -> list[_Listed]:
-    query = f"{condition} {_projects(workspace)}".strip()
-    return list(workspace.gerrit.query(query, ["CURRENT_REVISION", "SKIP_DIFFSTAT"], model=_Listed))
+    if not posts:
+        return None
+    return max(min(created for created, _ in posts), max(posted for _, posted in posts) - DAY)
 
 
 def _projects(workspace: Workspace) -> str:

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from bot.service.ledger import Ledger
 
+IN_TRAINING = "In training."
+
 
 class Project(NamedTuple):
     name: str

@@ -11,6 +11,7 @@ from bot.learn.replay import replay_suggestions
 from bot.learn.rounds import held_out_loss
 from bot.learn.training import train
 from bot.service.bundles import SHARED, label
+from bot.service.projects import IN_TRAINING
 from bot.service.schedule import Schedule
 from bot.service.workspace import Workspace
 from bot.source import Source
@@ -37,7 +38,7 @@ class _Notes(logging.Handler):
         self._workspace, self._name = workspace, name
 
     def emit(self, record: logging.LogRecord) -> None:
-        self._workspace.projects.note_training(self._name, f"In training. {record.getMessage()}")
+        self._workspace.projects.note_training(self._name, f"{IN_TRAINING} {record.getMessage()}")
 
 
 def retrain(name: str, workspace: Workspace) -> None:

@@ -6,7 +6,7 @@ from bot.config import Config
 from bot.service.bundles import Bundles, label
 from bot.service.ledger import Ledger, is_served
 from bot.service.outcomes import Outcomes, Stop, Tally
-from bot.service.projects import Projects
+from bot.service.projects import IN_TRAINING, Projects
 from bot.service.queue import Queue
 from models.findings import DEFAULT_PRECISION, Trigger
 
@@ -43,8 +43,12 @@ class Status(Struct):
 
 def read_status(config: Config, ledger: Ledger) -> Status:
     queue, outcomes, projects = Queue(ledger), Outcomes(ledger), Projects(ledger).all()
+    running = is_served(config.bot.state_dir)
+    notes = {label(name): training.note for name, training in Projects(ledger).trainings().items()}
+    if not running:
+        notes |= {name: "Interrupted." for name, note in notes.items() if note.startswith(IN_TRAINING)}
     return Status(
-        running=is_served(config.bot.state_dir),
+        running=running,
         last_poll=ledger.time("polled"),
         problem=ledger.problem(),
         queue=queue.waiting(),
@@ -53,7 +57,7 @@ def read_status(config: Config, ledger: Ledger) -> Status:
         projects_read=sum(project.ready for project in projects),
         unreadable={project.name: project.problem for project in projects if project.problem},
         models=_models(config, sorted(project.name for project in projects if project.ready)),
-        trainings={label(name): training.note for name, training in Projects(ledger).trainings().items()},
+        trainings=notes,
         outcomes=outcomes.tallies(),
         stopped=outcomes.stops(),
     )
