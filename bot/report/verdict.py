@@ -47,11 +47,10 @@ def judge(estimates: EstimateScores | None, suggestions: Mapping[Trigger, Sugges
         return Verdict("unsure", "This backtest cannot tell yet. Replay more, or use shadow mode.", findings)
     if bad:
         return Verdict("unsure", f"Turn the bot on, but without {' or '.join(bad)}.", findings)
-    headline = (
-        "Turn the bot on" if len(good) == len(findings) else f"Turn the bot on for {' and '.join(good)}"
-    )
-    watch = f" Keep an eye on {' and '.join(unsure)}." if unsure else ""
-    return Verdict("good", f"{headline}.{watch}", findings)
+    if unsure:
+        return Verdict("good", f"Turn the bot on, and keep an eye on {' and '.join(unsure)}.", findings)
+    parts = "" if len(good) == len(findings) else f" for {' and '.join(good)}"
+    return Verdict("good", f"Turn the bot on{parts}.", findings)
 
 
 def _on_estimates(scores: EstimateScores | None) -> Finding:
