@@ -10,8 +10,8 @@ from models.history import account
 TEXT = "".join(f"line {number}\n" for number in range(30))
 
 
-def both(site, pushed):
-    rest = site.admin.gerrit.change(pushed.project, pushed.number, ["ALL_REVISIONS"])
+def both(site, owner, pushed):
+    rest = owner.gerrit.change(pushed.project, pushed.number, ["ALL_REVISIONS"])
     return read_change(site.repository(pushed.project), pushed.number), rest
 
 
@@ -24,7 +24,7 @@ def test_patch_sets_and_their_kinds(site, owner, project):
     owner.gerrit.post(f"{pushed.path}/rebase")
     pushed = owner.push_patch_set(owner.current(project, pushed.number), {"B": "b"})
 
-    ours, rest = both(site, pushed)
+    ours, rest = both(site, owner, pushed)
     revisions = sorted(rest.revisions.items(), key=lambda item: item[1].number)
     assert [(p.commit, p.created, account(p.uploader)) for p in ours.patch_sets] == [
         (commit, seconds(revision.created), revision.uploader.id) for commit, revision in revisions
@@ -53,7 +53,7 @@ def test_a_submit_is_no_round(site, owner, reviewer, project, strategy, kinds):
     pushed = owner.push_change(project, {"A": "a"})
     owner.push_branch(project, {"B": "b"})
     reviewer.submit(pushed)
-    ours, rest = both(site, pushed)
+    ours, rest = both(site, owner, pushed)
     assert [p.kind for p in ours.patch_sets] == kinds and len(rest.revisions) == len(kinds)
     assert (ours.status, rest.status, ours.rounds) == ("merged", "MERGED", 1)
     assert {account(person) for person in ours.human_reviewers} == {reviewer.id}
@@ -69,7 +69,7 @@ def test_votes(site, owner, reviewer, project):
     pushed = owner.push_patch_set(pushed, {"A": "b"})  # Gerrit copies the -2.
     reviewer.vote(pushed, value=1)
     site.admin.gerrit.delete(f"{path}/reviewers/{reviewer.id}/votes/Code-Review")
-    ours, _ = both(site, pushed)
+    ours, _ = both(site, owner, pushed)
     assert [(v.patch_set, account(v.voter), v.label, v.value) for v in ours.votes] == [
         (number, reviewer.id, "Code-Review", value) for number, value in ((1, -2), (2, 1), (2, 0))
     ]
@@ -91,7 +91,7 @@ def test_comments(site, owner, reviewer, project):
     )
     reviewer.say(pushed, "Fine")
 
-    ours, _ = both(site, pushed)
+    ours, _ = both(site, owner, pushed)
     theirs = owner.gerrit.comments(project, pushed.number)
     assert ours.status == "new" and len(theirs) == 5 and "A leak" not in {c.message for c in theirs}
     assert {
@@ -139,6 +139,6 @@ def test_states(site, owner, project):
     path = change_path(project, pushed.number)
     for action in ("abandon", "restore", "private", "private.delete"):
         owner.gerrit.post(f"{path}/{action}")
-        ours, rest = both(site, pushed)
+        ours, rest = both(site, owner, pushed)
         assert (ours and ours.status) == (None if rest.is_private else rest.status.lower())
         assert rest.is_private == (action == "private")
