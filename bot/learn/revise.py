@@ -24,7 +24,7 @@ lazy from bot.learn.transformer import train_transformer
 _HELD_OUT_SHARE = 0.3
 _ENOUGH_COMMENTS, _ENOUGH_CHANGES = 2500, 3000  # Holding out more would only starve the Transformer.
 # The most that is read of one project, and of all together. The latest history tells the most.
-_COMMENTS, _UPLOADS = (5000, 30_000), (2000, 14_000)
+_COMMENTS, _UPLOADS = (5000, 30_000), (2000, 8000)
 _BEAM_TRIALS = 400  # changes
 _OCCASIONS: dict[Trigger, str] = {"comment": "Under reviewers' comments", "upload": "On upload"}
 

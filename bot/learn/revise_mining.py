@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bot.learn.mining import map_changes, mine
+from bot.policy import skip_reason
 from bot.source import Source
 from models.change_code import ChangeCode
 from models.findings import Trigger
@@ -30,7 +31,7 @@ from models.revise.site import Site, comment_site, upload_sites
 from models.revise.validity import objection
 
 _STYLE_CHANGES, _STYLE_FILES = 400, 4
-_MOST_REWORKED = 3000  # changes of a project that are read for rewrites
+_MOST_REWORKED = 2000  # changes of a project that are read for rewrites
 _MOST_FILES = 20  # A larger upload is mostly a sweep by a tool.
 _MOST_ROUNDS = 3
 
@@ -114,11 +115,14 @@ class Teacher:
         seen: set[str | None] = set()
         for patch_set in code.change.reworks[:_MOST_ROUNDS]:
             patch = code.patches.get(patch_set.number)
-            if patch and len(patch.java) <= _MOST_FILES and not code.change.revert_of:
-                fresh = {path: file for path, file in patch.java.items() if file.new_blob not in seen}
-                seen.update(file.new_blob for file in fresh.values())
-                upload = code.upload(patch_set)
-                yield upload_sites(upload, self.lore) if fresh else []
+            blobs = {file.new_blob for file in patch.java.values()} if patch else set()
+            if (
+                len(blobs) <= _MOST_FILES
+                and blobs - seen
+                and not skip_reason(upload := code.upload(patch_set))
+            ):
+                seen |= blobs
+                yield upload_sites(upload, self.lore)
 
     def _lesson(self, code: ChangeCode, sites: list[Site], sequels: dict[tuple[int, str], Sequel]) -> Lesson:
         change, trigger = code.change, sites[0].trigger
@@ -143,12 +147,15 @@ class Teacher:
         )
         if not (reviser and listed):
             return Lesson(trigger, outcome, None)
-        remark = sites[0].remark
-        offers = is_request(change, remark.comment) if remark else SIZE
         fingerprints = [reviser.suggestion(candidate, 0).fingerprint for candidate in listed.candidates]
         where = (code.project, change.number)
         finalists = Finalists(
-            listed.odds, listed.table, *judge(listed.candidates), fingerprints, where, int(offers)
+            listed.odds,
+            listed.table,
+            *judge(listed.candidates),
+            fingerprints,
+            where,
+            _offers(change, sites[0]),
         )
         return Lesson(trigger, outcome, finalists)
 
@@ -158,6 +165,13 @@ def teaching_comments(change: Change) -> list[Comment]:
     return [
         c for c in change.comments if is_about_code(change, c) and (not c.parent or is_request(change, c))
     ]
+
+
+def _offers(change: Change, site: Site) -> int:
+    """How many suggestions the bot could have posted there."""
+    if site.remark:
+        return is_request(change, site.remark.comment)
+    return 0 if site.upload.patch_set and site.upload.patch_set.work_in_progress else SIZE
 
 
 def _is_on(post: Comment, candidate: Candidate) -> bool:

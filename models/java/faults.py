@@ -122,18 +122,18 @@ def _instance_uses(file: JavaFile, root: Node) -> Iterator[str]:
                     yield "static code uses an instance member"
 
 
-def _falls_through(statement: Node | None) -> bool:
+def _falls_through(body: Node) -> bool:
     """Loops and switches are taken to."""
-    if statement is None:
-        return True
-    parts = [part for part in statement.named_children if not part.is_extra]
-    match statement.type:
-        case "block" | "synchronized_statement" | "catch_clause":
-            return not parts or _falls_through(parts[-1])
-        case "if_statement":
-            return any(
-                map(_falls_through, map(statement.child_by_field_name, ("consequence", "alternative")))
-            )
-        case "try_statement" | "try_with_resources_statement":
-            return any(_falls_through(part) for part in parts if part.type in ("block", "catch_clause"))
-    return statement.type not in _EXITS
+    endings: list[Node | None] = [body]
+    for last in endings:
+        parts = [part for part in last.named_children if not part.is_extra] if last else []
+        match last and last.type:
+            case "block" | "synchronized_statement" | "catch_clause" if parts:
+                endings.append(parts[-1])
+            case "if_statement" if last:
+                endings += map(last.child_by_field_name, ("consequence", "alternative"))
+            case "try_statement" | "try_with_resources_statement":
+                endings += (part for part in parts if part.type in ("block", "catch_clause"))
+            case kind if kind not in _EXITS:
+                return True
+    return False

@@ -1,6 +1,8 @@
 """What the names in one Java file refer to, as far as that file can tell."""
 
 import re
+import sys
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -76,7 +78,8 @@ class Name:
 
     @cached_property
     def definitions(self) -> list[Definition]:
-        return [definition for node in self.nodes if (definition := _defined_by(node))]
+        """By the start of their scopes."""
+        return sorted(filter(None, map(_defined_by, self.nodes)), key=lambda definition: definition.start)
 
     @cached_property
     def uses(self) -> list[tuple[Node, Role]]:
@@ -89,26 +92,29 @@ class Name:
         return {role for node, role in self.uses if not self.resolve(node)}
 
     def resolve(self, node: Node) -> Definition | None:
-        role = _role(node)
-        through_this = _parent(node).type == "field_access" and node.prev_sibling is not None
-        visible = [
+        """The innermost definition in scope. A definition's own name resolves to it."""
+        if own := _defined_by(node):
+            return own
+        if (role := _role(node)) == "member":
+            return None
+        at, through_this = node.start_byte, _parent(node).type == "field_access" and bool(node.prev_sibling)
+        begun = bisect_right(self.definitions, at, key=lambda definition: definition.start)
+        visible = (
             d
-            for d in self.definitions
-            if d.name == node
-            or (
-                d.start <= node.start_byte < d.end
-                and role != "member"
-                and not (through_this and d.is_local and not _is_component(d))
-                and (d.owner.type == "import_declaration" or (role == "call") == _is_callable(d))
-            )
-        ]
-        return max(visible, key=lambda d: (d.name == node, d.start), default=None)
+            for d in map(self.definitions.__getitem__, reversed(range(begun)))
+            if at < d.end
+            and not (through_this and d.is_local and not _is_component(d))
+            and (d.owner.type == "import_declaration" or (role == "call") == _is_callable(d))
+        )
+        return next(visible, None)
 
     def references(self, definition: Definition) -> list[Node]:
         """Its uses. After a dot, any namesake of a member may be one."""
+        bounds = (definition.start, definition.end) if definition.is_local else (0, sys.maxsize)
+        first, last = (bisect_left(self.uses, at, key=lambda use: use[0].start_byte) for at in bounds)
         return [
             node
-            for node, role in self.uses
+            for node, role in self.uses[first:last]
             if (definition.is_member if role == "member" else self.resolve(node) == definition)
         ]
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from models.java.hunks import opened
-from models.revise.edit import Edit, read_edit
+from models.revise.edit import Edit, Part, read_edit
 from models.revise.proposal import Proposal
 from models.revise.proposers import PROPOSERS
 from models.revise.site import MAX_LINES, Site
@@ -35,7 +35,7 @@ def gather(site: Site) -> list[Candidate]:
 
 def admit(site: Site, source: str, proposals: Iterable[Proposal]) -> Iterator[Candidate]:
     counts: Counter[str] = Counter()
-    seen = set()
+    seen: set[tuple[Part, ...]] = set()
     for proposal in proposals:
         is_wanted = (
             len(seen) < _MOST_FOR_COMMENT

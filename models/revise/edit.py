@@ -68,7 +68,7 @@ def read_edit(file: JavaFile, splices: Sequence[Splice]) -> Edit:
 def differences[T](old: Sequence[T], new: Sequence[T], gap: int = 0) -> Iterator[tuple[int, int, int, int]]:
     """The runs that differ, as slices of `old` and of `new`. Runs at most `gap` apart are one."""
     run = None
-    for tag, first, last, new_first, new_last in Indel.opcodes(old, new).as_list():  # type: ignore[arg-type]
+    for tag, first, last, new_first, new_last in Indel.opcodes(old, new).as_list():
         if tag == "equal":
             continue
         if run and first - run[1] <= gap:

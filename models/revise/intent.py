@@ -52,7 +52,7 @@ def fit_intent(outcomes: Sequence[Outcome]) -> Intent:
     rows = [[places[term] for term in outcome.sheet.terms if term in places] for outcome in outcomes]
     sizes = np.array([len(row) for row in rows])
     indexes = np.array([place for row in rows for place in row], dtype=np.int32)
-    values = np.repeat([_scale(size) for size in sizes], sizes)
+    values = np.repeat([_scale(size) for size in sizes.tolist()], sizes)
     matrix = csr_array((values, indexes, np.cumsum([0, *sizes], dtype=np.int32)), (len(rows), len(terms)))
     labels: dict[str, dict[int, bool]] = {}
     for index, outcome in enumerate(outcomes):

@@ -10,7 +10,7 @@ from string import Template
 from msgspec import Struct
 
 from models.change_code import ChangeCode
-from models.java.tokens import Token, tokenize
+from models.java.tokens import KEYWORDS, Token, tokenize
 from models.revise.edit import differences
 
 _MOST_FILES, _MOST_TOKENS, _MOST_RULES = 20, 8, 3000
@@ -27,6 +27,10 @@ class Rule(Struct, frozen=True, array_like=True):
     @property
     def form(self) -> str:
         return " ".join(self.pattern)
+
+    @property
+    def brings_a_name(self) -> bool:
+        return bool(set(re.findall(r"[A-Za-z_]\w+", self.template)) - set(self.pattern) - KEYWORDS)
 
     def rewrite(self, tokens: Sequence[Token]) -> str | None:
         if len(tokens) != len(self.pattern):
@@ -58,8 +62,9 @@ class Lore(Struct, frozen=True, dict=True):
 
     @cached_property
     def habitual(self) -> Lore:
-        """Only the rewrites whose old form seldom gets merged."""
-        return Lore(self.styles, tuple(r for r in self.rules if len(r.times) >= 3 * (self.room(r.form) + 1)))
+        """Only the rewrites that bring in a name, and whose old form seldom gets merged."""
+        usual = (rule for rule in self.rules if len(rule.times) >= 3 * (self.room(rule.form) + 1))
+        return Lore(self.styles, tuple(rule for rule in usual if rule.brings_a_name))
 
     @cached_property
     def _by_anchor(self) -> dict[str, list[tuple[Rule, int]]]:

@@ -1,6 +1,7 @@
 """The last ranking, which hears the Transformer too: the chance that the author makes an edit."""
 
 from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from models.revise.gate import Gate, Trial
 from models.revise.trees import Odds, Trees, fit_trees
 
 _FOLDS = 5
+_ROUNDS = (0, 25, 75)  # With little held-out history, the screen alone may do best.
 _LEAST_TO_CALIBRATE = 20
 _CEILING = 0.99
 
@@ -29,55 +31,69 @@ class Finalists(NamedTuple):
     offers: int  # how many of them the bot could have posted
 
 
-class Ranker(Struct):
-    trees: Trees = field(default_factory=Trees)
+class Line(Struct, frozen=True):
+    """Platt's scaling of log-odds."""
+
     slope: float = 1
     intercept: float = 0
-    gate: Gate = field(default_factory=Gate)
+
+    def __call__(self, odds: Odds) -> Odds:
+        return self.slope * odds + self.intercept
+
+
+class Ranker(Struct, frozen=True):
+    before: Line = Line()  # so that the trees are not spent on rescaling the screen
+    trees: Trees = field(default_factory=Trees)
+    after: Line = Line()
+    gate: Gate = Gate()
 
     def confidences(self, odds: Odds, table: Table) -> list[float]:
-        return self._calibrated(self.trees.correct(odds, table))
-
-    def _calibrated(self, odds: Odds) -> list[float]:
-        chances = 1 / (1 + np.exp(-(self.slope * odds + self.intercept)))
-        return [round(min(chance, _CEILING), 4) for chance in chances.tolist()]
+        return _chances(self.after(self.trees.correct(self.before(odds), table)))
 
 
 def fit_ranker(lists: Sequence[Finalists]) -> tuple[Ranker, list[Trial]]:
     """Calibration and gate see only scores from trees that were fitted on other changes."""
-    changes = {change: index for index, change in enumerate(dict.fromkeys(f.change for f in lists))}
-    folds = [changes[finalists.change] * _FOLDS // len(changes) for finalists in lists]
-    fitted = [
-        _fit([f for f, fold in zip(lists, folds, strict=True) if fold != left]) for left in range(_FOLDS)
-    ]
-    scored = [(f, fitted[fold].correct(f.odds, f.table)) for f, fold in zip(lists, folds, strict=True)]
-    offers = list(_offers(scored))
-    ranker = Ranker(_fit(lists))
-    # An author who was shown an edit makes it more often, so those would flatter every other.
-    unseen = [(odds, trial.made) for odds, trial in offers if not trial.shown]
-    if _LEAST_TO_CALIBRATE <= sum(made for _, made in unseen) < len(unseen):
-        line = LogisticRegression().fit([[odds] for odds, _ in unseen], [made for _, made in unseen])
-        if line.coef_[0, 0] > 0:
-            ranker.slope, ranker.intercept = float(line.coef_[0, 0]), float(line.intercept_[0])
-    confidences = ranker._calibrated(np.array([odds for odds, _ in offers]))
-    trials = [trial._replace(confidence=c) for c, (_, trial) in zip(confidences, offers, strict=True)]
-    ranker.gate = Gate.of(trials)
-    return ranker, trials
-
-
-def _fit(lists: Sequence[Finalists]) -> Trees:
     if not lists:
-        return Trees()
-    odds, table, made, shown = (
-        np.concatenate([finalists[field] for finalists in lists]) for field in range(4)
-    )  # type: ignore[misc]
-    return fit_trees(odds[~shown], table[~shown], made[~shown], np.ones((~shown).sum()), rounds=80, leaves=6)
+        return Ranker(), []
+    changes = {change: index for index, change in enumerate(dict.fromkeys(f.change for f in lists))}
+    folds = np.concatenate([[changes[f.change] * _FOLDS // len(changes)] * len(f.odds) for f in lists])
+    screened, table, made, shown = map(np.concatenate, zip(*(f[:4] for f in lists), strict=True))
+    # An author who was shown an edit makes it more often, so those would flatter every other.
+    before = _fit_line(screened[~shown], made[~shown])
+    odds = before(screened)
+
+    def fit(rows: NDArray[np.bool_], rounds: int) -> Trees:
+        rows = rows & ~shown
+        return fit_trees(odds[rows], table[rows], made[rows], rounds=rounds, leaves=4) if rounds else Trees()
+
+    crossed = {rounds: odds.copy() for rounds in _ROUNDS}
+    for (rounds, scores), fold in product(crossed.items(), np.unique(folds)):
+        left = folds == fold
+        scores[left] = fit(~left, rounds).correct(odds[left], table[left])
+    rounds = min(_ROUNDS, key=lambda n: np.logaddexp(0, np.where(made, -1, 1) * crossed[n])[~shown].sum())
+    offers = list(_offers(lists, np.split(crossed[rounds], np.cumsum([len(f.odds) for f in lists])[:-1])))
+    unseen = np.array([(score, trial.made) for score, trial in offers if not trial.shown]).reshape(-1, 2)
+    after = _fit_line(unseen[:, 0], unseen[:, 1] > 0)
+    confidences = _chances(after(np.array([score for score, _ in offers])))
+    trials = [trial._replace(confidence=c) for c, (_, trial) in zip(confidences, offers, strict=True)]
+    return Ranker(before, fit(folds >= 0, rounds), after, Gate.of(trials)), trials
 
 
-def _offers(scored: Sequence[tuple[Finalists, Odds]]) -> Iterator[tuple[float, Trial]]:
+def _fit_line(odds: Odds, made: NDArray[np.bool_]) -> Line:
+    if min(made.sum(), (~made).sum()) < _LEAST_TO_CALIBRATE:
+        return Line()
+    fitted = LogisticRegression().fit(odds[:, None], made)
+    return Line(float(fitted.coef_[0, 0]), float(fitted.intercept_[0])) if fitted.coef_[0, 0] > 0 else Line()
+
+
+def _chances(odds: Odds) -> list[float]:
+    return [round(min(chance, _CEILING), 4) for chance in (1 / (1 + np.exp(-odds))).tolist()]
+
+
+def _offers(lists: Sequence[Finalists], scores: Sequence[Odds]) -> Iterator[tuple[float, Trial]]:
     """The best of each list, and each edit once in a change, as the bot posts them."""
     offered = set()
-    for finalists, odds in scored:
+    for finalists, odds in zip(lists, scores, strict=True):
         best: dict[str, int] = {}
         for index in np.argsort(-odds, kind="stable").tolist():
             best.setdefault(finalists.fingerprints[index], index)

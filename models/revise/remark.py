@@ -35,6 +35,9 @@ _LEAD = re.compile(
     r"|what about|why not|should be|could be|can be|must be)\b[\s:,]*)+",
     re.IGNORECASE,
 )
+_CHAT = re.compile(
+    r"(?i)\W*(done|fixed|ack|ok|yes|no|why|what|\+1|same|ditto|again|here|remove|unused|needed|unrelated)\W*"
+)
 _COMMON = frozenset(
     """a about also an and any are as at be better but by call called can could here how i instead is it its
     just like maybe me more name named nit no not of on or perhaps please rather rename renamed s should so
@@ -94,7 +97,7 @@ class Remark:
         for expression in _EXPRESSION.findall(text):
             if _LOOKS_LIKE_CODE.search(expression):
                 found.setdefault(expression, "inline")
-        return {quote: how for quote, how in found.items() if quote.strip()}
+        return {quote: how for quote, how in found.items() if quote.strip() and not _CHAT.fullmatch(quote)}
 
     @cached_property
     def names(self) -> list[str]:
@@ -117,7 +120,8 @@ def split_words(text: str) -> tuple[str, ...]:
 
 
 def _plain(comment: Comment) -> str:
-    return _NOISE.sub("", comment.message[:_MAX_CHARACTERS].replace("\r", "")).strip("\n")
+    text = comment.message[:_MAX_CHARACTERS].encode(errors="replace").decode()
+    return _NOISE.sub("", text.replace("\r", "")).strip("\n")
 
 
 def _is_echo(text: str) -> bool:

@@ -97,7 +97,7 @@ class Reviser:
         lines = as_line_edit(site.file, proposal.splices)
         assert lines, "a candidate changes at least one token"
         # A review in which someone asked for the edit explains it best.
-        experiences = (self.ranking.screens[trigger].experience for trigger in ("comment", site.trigger))  # type: ignore[index]
+        experiences = (self.ranking.screens[trigger].experience for trigger in ("comment", site.trigger))
         precedents = (known.precedent(site.upload.project, candidate.edit.signature) for known in experiences)
         own = site.upload.change and site.upload.change.number
         return Suggestion(

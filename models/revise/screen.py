@@ -60,9 +60,10 @@ def fit_screen(outcomes: Sequence[Outcome], parent: Screen | None = None) -> Scr
     priors = np.concatenate([outcome.sheet.priors for outcome in outcomes])
     share = min(_MOST_MISSES / len(made), 1)
     kept = made | (np.random.default_rng(0).random(len(made)) < share)
-    weights, leaves = np.where(made, 1, 1 / share), int(np.clip(made_count // 60, 6, 48))
+    rounds, leaves = int(np.clip(made_count // 9, 40, 300)), int(np.clip(made_count // 130, 4, 32))
+    weights = np.where(made, 1, 1 / share)
     screen.trees = fit_trees(
-        priors[kept], table[kept], made[kept], weights[kept], rounds=250, leaves=leaves, categories=2
+        priors[kept], table[kept], made[kept], weights[kept], rounds=rounds, leaves=leaves, categories=2
     )
     return screen
 

@@ -42,6 +42,8 @@ def shortlist(
         if own
         for pair in zip(own, screen.odds(describe(own)).tolist(), strict=True)
     ]
+    # The screen never met the beam's edits, so the network's own doubt caps them.
+    scored = [(c, min(odds, c.proposal.fit + 1) if c.source == beam.SOURCE else odds) for c, odds in scored]
     verdicts: dict[object, bool] = {}
     kept = []
     for candidate, odds in sorted(scored, key=lambda pair: -pair[1]):

@@ -21,7 +21,7 @@ from models.revise.remark import Remark
 from models.revise.requests import has_fix
 
 MAX_LINES = 40  # of one suggestion
-_MAX_TOUCHED_LINES = 2000
+_MAX_TOUCHED_LINES, _MAX_UPLOAD_LINES = 3000, 20_000  # that are read of one file, and of all
 _MAX_DEPTH = 3 * MAX_NESTING
 
 
@@ -153,8 +153,12 @@ class Site:
 
 
 def upload_sites(upload: Upload, lore: Lore) -> list[Site]:
-    files = (file for file in upload.patch.java.values() if file.new_blob not in (None, file.old_blob))
-    return [Site(upload, file, lore) for file in files if not file.problem]
+    sites, room = [], _MAX_UPLOAD_LINES
+    for file in upload.patch.java.values():
+        if room > 0 and file.new_blob not in (None, file.old_blob) and not file.problem:
+            sites.append(Site(upload, file, lore))
+            room -= len(sites[-1].lines)
+    return sites
 
 
 def comment_site(upload: Upload, comment: Comment, lore: Lore) -> Site | None:

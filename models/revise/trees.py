@@ -45,7 +45,7 @@ def fit_trees(
     odds: Odds,
     table: Table,
     made: NDArray[np.bool_],
-    weights: Odds,
+    weights: Odds | None = None,
     *,
     rounds: int,
     leaves: int,

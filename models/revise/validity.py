@@ -1,6 +1,7 @@
 """Whether an edit may be shown at all."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from models.java.declarations import Declaration, node_text
 from models.java.faults import faults
@@ -81,12 +82,10 @@ def _still_used_there(before: Name, after: Name) -> bool:
 
 
 def _clashes(name: Name) -> int:
+    """A local may hide a field, but not another local."""
     variables = [d for d in name.definitions if d.owner.type != "method_declaration"]
-    return sum(
-        one != other and one.is_local == other.is_local and one.start <= other.name.start_byte < one.end
-        for one in variables
-        for other in variables
-    )
+    alike = ([d for d in variables if d.is_local == is_local] for is_local in (True, False))
+    return sum(later.start < earlier.end for group in alike for earlier, later in pairwise(group))
 
 
 def _is_neighbour(site: Site, name: str) -> bool:
@@ -107,6 +106,8 @@ def _of_callers(site: Site, olds: list[Declaration], news: list[Declaration]) ->
         kept = next((new for new in news if new.name == old.name), None)
         if kept and _signature(kept) != _signature(old) and old.kind == "method" and site.name(old.name).uses:
             yield "a call would have to change too"
+        elif kept and _loses_static(kept, old) and site.name(old.name).uses:
+            yield "static code may use it"
         elif "@Override" in present and news and not (kept and _signature(kept) == _signature(old)):
             yield "it overrides a method"
         elif old.kind == "type" and not old.key[0] and not kept:
@@ -125,7 +126,12 @@ def _access(declaration: Declaration) -> int:
 
 
 def _serves_for(new: Declaration, old: Declaration) -> bool:
-    return _signature(new) == _signature(old) and _access(new) >= _access(old)
+    return _signature(new) == _signature(old) and _access(new) >= _access(old) and not _loses_static(new, old)
+
+
+def _loses_static(new: Declaration, old: Declaration) -> bool:
+    in_class = old.kind in ("method", "field") and old.node.type != "constant_declaration"
+    return in_class and "static" in modifiers(old.node).keys() - modifiers(new.node).keys()
 
 
 def _may_be_used_elsewhere(site: Site, old: Declaration, kept: Declaration | None) -> bool:

@@ -35,7 +35,9 @@ def propose(site: Site) -> Iterator[Proposal]:
         and site.covers(*year.span())
     ):
         now = time.gmtime(site.upload.created).tm_year
-        if site.remark or int(year[1]) == now - 1:  # An older year came along with older code.
+        if int(year[1]) == now - 1 or (
+            site.remark and site.remark.says("year")
+        ):  # An older year came along with older code.
             yield Proposal(YEAR, [Splice(*year.span(1), str(now))], "", str(now))
 
 

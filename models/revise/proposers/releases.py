@@ -43,7 +43,7 @@ def propose(site: Site) -> Iterator[Proposal]:
 
 def _versions(site: Site) -> dict[str, str]:
     """As Maven has it, as the rest of the change does, and as the reviewer says."""
-    found = {}
+    found: dict[str, str] = {}
     if site.remark:
         for file in list(site.upload.patch.java.values())[:_MOST_FILES]:
             written = set(_SINCE.findall(file.after.source)) - set(_SINCE.findall(file.before.source))

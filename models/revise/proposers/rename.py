@@ -32,7 +32,7 @@ def propose(site: Site) -> Iterator[Proposal]:
 def _renamable(site: Site) -> list[tuple[Name, Definition]]:
     """Those selected come first, then those that the comment names, then those defined on its lines."""
     start, end = site.selection or (0, 0)
-    ranked = {}
+    ranked: dict[tuple[Name, Definition], tuple[bool, ...]] = {}
     for token in site.tokens[:60]:
         if not token.is_name:
             continue
@@ -52,7 +52,7 @@ def _new_names(site: Site, old: str) -> Iterator[tuple[str, str]]:
     for word in [word for word in remark.names if word != old][:_MOST_NEW]:
         if old.isupper() == word.isupper() or len(word) > 1:
             yield word, "named" if old[0].isupper() == word[0].isupper() else "named in another case"
-        if site.selection and (selected := site.text(*site.selection)) in old:
+        if site.selection and (selected := site.text(*site.selection)) in old and selected != old:
             yield old.replace(selected, word), "part"
     for before, after in remark.substitutions:
         yield re.sub(re.escape(before), lambda _, new=after: new, old), "substituted"  # type: ignore[misc]
