@@ -1,7 +1,7 @@
 """Review rounds on real histories: recalling them, training on them and replaying them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
@@ -36,9 +36,9 @@ class ReplayedEstimate:
 
 @dataclass
 class _Memory:
-    state: tuple[Past, dict[int, int]] = field(
-        default_factory=lambda: (Past(), {})
-    )  # with each change's hash
+    """A past and the hash of each change in it, replaced together."""
+
+    state: tuple[Past, dict[int, int]]
 
 
 def recall(source: Source, bundle: Bundle) -> Past:
@@ -105,7 +105,7 @@ def held_out_loss(source: Source, bundle: Bundle, changes: Sequence[Change]) -> 
 
 @lru_cache(maxsize=_PROJECTS_REMEMBERED)
 def _memory(cache: Path, personal: bool) -> _Memory:
-    return _Memory()
+    return _Memory((Past(), {}))
 
 
 def _facts(code: ChangeCode) -> list[Facts]:

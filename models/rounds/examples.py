@@ -50,6 +50,9 @@ class Examples:
     def classes(self) -> Ints:
         return np.array([rounds_class(rounds) for rounds in self.rounds.tolist()], np.int64)
 
+    def column(self, feature: str) -> Floats:
+        return self.rows[:, self.features.index(feature)]
+
     def closed_before(self, time: int) -> Self:
         return self[self.closed < time]
 

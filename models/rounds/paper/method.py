@@ -31,7 +31,7 @@ def forest(rows: int, kind: Any = RandomForestClassifier) -> Any:
 
 
 def is_newcomer(examples: Examples) -> NDArray[np.bool]:
-    return examples.rows[:, examples.features.index(OWNER_CHANGES)] < NEWCOMER
+    return examples.column(OWNER_CHANGES) < NEWCOMER
 
 
 def with_text(train: Table, test: Table) -> tuple[Examples, Examples]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -57,36 +58,37 @@ _REGRESSORS: dict[str, Callable[[int], Any]] = {
 
 
 def headline(subject: Subject, others: Sequence[Examples]) -> Iterator[Row]:
-    truth, f1 = subject.tested.classes, metrics.macro_f1
-    answers: dict[str, tuple[Floats | None, Ints]] = {
-        "majority class": (None, subject.run(lambda a, b: np.full(len(b), np.bincount(a.classes).argmax()))),
-        "PMCost": (None, subject.pmcost),
-        "roundzero": subject.run_default(subject.ours),
-        "roundzero, no personal features": subject.run_default(impersonal(subject.ours)),
-    }
+    majority = subject.run(lambda train, test: np.full(len(test), np.bincount(train.classes).argmax()))
+    yield _headline(subject, "majority class", None, majority)
+    yield _headline(subject, "PMCost", None, subject.pmcost)
+    yield _headline(subject, "roundzero", *subject.run_default(subject.ours))
+    yield _headline(subject, "no personal features", *subject.run_default(impersonal(subject.ours)))
     if others:
-        answers["roundzero, with the other sources"] = subject.run_default(subject.ours, others)
-    ends = np.cumsum([len(test) for _, test in subject.splits])[:-1]
-    for method, (chances, chosen) in answers.items():
-        row = subject.row(method, chosen) | {
-            "95% interval": "{:.3f} to {:.3f}".format(*metrics.interval(f1, truth, chosen)),
-            "mean of folds": float(
-                np.mean([*map(f1, np.split(truth, ends), np.split(chosen, ends), strict=True)])
-            ),
-            "newcomers": subject.row(method, chosen, subject.newcomers).get("macro-F1"),
-            "less active half": f1(truth[subject.less_active], chosen[subject.less_active]),
-        }
-        if chances is not None:
-            lead = metrics.interval(lambda t, a, b: f1(t, a) - f1(t, b), truth, chosen, subject.pmcost)
-            row |= {
-                "lead over PMCost": "{:.3f} ({:.3f} to {:.3f})".format(
-                    f1(truth, chosen) - f1(truth, subject.pmcost), *lead
-                ),
-                "calibration error": metrics.calibration_error(truth, chances),
-                "AUC >1": _auc(truth > 0, 1 - chances[:, 0]),
-                "AUC >6": _auc(truth > 1, chances[:, 2]),
-            }
-        yield row
+        yield _headline(subject, "with the other sources", *subject.run_default(subject.ours, others))
+
+
+def _headline(subject: Subject, method: str, chances: Floats | None, chosen: Ints) -> Row:
+    tested, f1 = subject.tested, metrics.macro_f1
+    truth, ends = tested.classes, np.cumsum([fold.test.sum() for fold in subject.folds])[:-1]
+    by_fold = map(f1, np.split(truth, ends), np.split(chosen, ends), strict=True)
+    row = subject.row(method, chosen) | {
+        "95% interval": "{:.3f} to {:.3f}".format(*metrics.interval(f1, truth, chosen)),
+        "mean of folds": fmean(by_fold),
+    }
+    # The paper leaves out changes without a source file, which are easy.
+    parts = {"with code": tested.column("size.code_files") > 0, **subject.inexperienced}
+    for part, among in parts.items():
+        scored = subject.row(method, chosen, among)
+        row |= {f"{part}: changes": scored["changes"], f"{part}: macro-F1": scored.get("macro-F1")}
+    if chances is None:
+        return row
+    low, high = metrics.interval(lambda t, a, b: f1(t, a) - f1(t, b), truth, chosen, subject.pmcost)
+    return row | {
+        "lead over PMCost": f"{f1(truth, chosen) - f1(truth, subject.pmcost):.3f} ({low:.3f} to {high:.3f})",
+        "calibration error": metrics.calibration_error(truth, chances),
+        "AUC >1": _auc(truth > 0, 1 - chances[:, 0]),
+        "AUC >6": _auc(truth > 1, chances[:, 2]),
+    }
 
 
 def classifiers(subject: Subject) -> Iterator[Row]:
@@ -122,7 +124,7 @@ def newcomers(subject: Subject) -> Iterator[Row]:
             lambda train, test: classify(train[is_newcomer(train)] or train, test)
         ),
     }
-    for who, among in {"newcomers": subject.newcomers, "less active half": subject.less_active}.items():
+    for who, among in subject.inexperienced.items():
         yield from ({"owners": who} | subject.row(name, chosen, among) for name, chosen in methods.items())
 
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -70,12 +71,13 @@ class Subject:
         return self.ours[np.any([fold.test for fold in self.folds], 0)]
 
     @cached_property
-    def newcomers(self) -> NDArray[np.bool]:
-        return np.concat([is_newcomer(test) for _, test in self.splits])
-
-    @cached_property
-    def less_active(self) -> NDArray[np.bool]:
-        return np.concat([less_active_half(np.array(self.owners)[fold.test].tolist()) for fold in self.folds])
+    def inexperienced(self) -> dict[str, NDArray[np.bool]]:
+        """Among the tested changes, by our definition and by the paper's."""
+        owners = (list(compress(self.owners, fold.test)) for fold in self.folds)
+        return {
+            "newcomers": np.concat([is_newcomer(test) for _, test in self.splits]),
+            "less active half": np.concat([*map(less_active_half, owners)]),
+        }
 
     @cached_property
     def pmcost(self) -> Ints:
