@@ -48,8 +48,11 @@ class Model:
         }
 
     def for_inference(self) -> Self:
+        """A CPU decodes no faster in bfloat16, and in float32 an answer does not depend on its batch."""
         device = best_device()
-        self.network.to(device, fast_dtype(device)).requires_grad_(False)
+        self.network.to(device, torch.float32 if device.type == "cpu" else fast_dtype(device)).requires_grad_(
+            False
+        )
         return self
 
     @property
