@@ -71,16 +71,21 @@ def change_examples(code: ChangeCode) -> list[Example]:
 def commit_examples(patch: Patch) -> list[Example]:
     if len(patch.java) > MAX_JAVA_FILES:
         return []
-    examples = (
-        commit_example(window, script)
-        for file in patch.java.values()
-        if file.old_blob and file.new_blob
+    files = (file for file in patch.java.values() if file.old_blob and file.new_blob)
+    edited = (
+        (Query(before), after)
+        for file in files
         for before, after in file.changed
         if before and before.kind != "imports" and not after.skipped
-        for _, window, script in _edited_windows(Query(before, before), after)
-        if not script.is_empty
     )
-    return list(_varied(examples))
+    return [
+        *_varied(
+            commit_example(query.window(span), script)
+            for query, after in edited
+            for span, script in _scripts_by_window(query, after)
+            if not script.is_empty
+        )
+    ]
 
 
 def commit_example(window: Window, script: Script) -> Example:
@@ -120,7 +125,7 @@ def _next_version(
     return None, followed == len(later)
 
 
-def _edited_windows(query: Query, revised: Declaration | None) -> Iterator[tuple[range, Window, Script]]:
+def _scripts_by_window(query: Query, revised: Declaration | None) -> Iterator[tuple[range, Script]]:
     """Less those that would show half an edit."""
     words = query.declaration.words
     whole = Script.between(words, revised.words) if revised and query.spans else Script()
@@ -128,15 +133,15 @@ def _edited_windows(query: Query, revised: Declaration | None) -> Iterator[tuple
         script = whole.within(words, span)
         touching = sum(hunk.start <= span.stop and span.start <= hunk.end for hunk in whole.hunks)
         if touching == len(script.hunks) and not script.opened(words[span.start : span.stop]):
-            yield span, query.window(span), script
+            yield span, script
 
 
 def _upload_examples(query: Query, revised: Declaration | None) -> Iterator[Example]:
     kept_unedited = zlib.crc32(query.declaration.text) % UNEDITED_RATIO == 0
     if revised or kept_unedited:
-        for span, window, script in _edited_windows(query, revised):
-            if query.is_open(span) and (kept_unedited or not script.is_empty):
-                yield Example.of(window, script)
+        for span, script in _scripts_by_window(query, revised):
+            if (kept_unedited or not script.is_empty) and query.is_open(span):
+                yield Example.of(query.window(span), script)
 
 
 def _comment_example(code: ChangeCode, comment: Comment, names: set[str]) -> Example | None:
