@@ -22,6 +22,7 @@ _ENVIRONMENT: dict[str, str | None] = {
     "GIT_OPTIONAL_LOCKS": "0",
     # A git hook inherits these, and they would point every command at the hook's repository.
     **dict.fromkeys(("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_DIFF_OPTS")),
+    "GIT_SSL_NO_VERIFY": None,
 }
 
 
