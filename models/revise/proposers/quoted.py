@@ -19,6 +19,7 @@ SELECTED = Kind("quote-selection", _WHY, _CUE)
 CALL = Kind("quote-call", "Call `{}`.", _CUE)
 INSERT = Kind("quote-insert", "Add the code that the comment gives.", r"add|missing|also|need|before|after")
 _DEPTH = {"(": 1, ")": -1, "[": 100, "]": -100, "{": 10_000, "}": -10_000}
+_CONTINUING = (".", ",", "||", "&&", "+", "throws", "extends", "implements")
 _MOST_QUOTES, _MOST_TOKENS, _MOST_FITS = 8, 48, 3
 _PROSE = re.compile(
     r"(?<![\w.])(?!(?:new|return|throw|final|static|private|public|protected) )[a-z]+ [a-z]+ [a-z]+"
@@ -149,6 +150,8 @@ def _expressions(site: Site, quote: str, tokens: list[Token], how: str) -> Itera
             yield Proposal(
                 CALL, [Splice(first.start_byte, arguments.start_byte, callee[1])], node.type, callee[1]
             )
+    if site.selection and tokens[0].text in _CONTINUING and len(tokens) > 1:
+        yield Proposal(INSERT, [insert(end, " " * (quote[0] not in ".,") + quote)], "continuing")
     if callee and site.selection and callee[1].rpartition(".")[2][:1].islower():
         yield Proposal(CALL, [insert(start, f"{callee[1]}("), insert(end, ")")], "around", callee[1])
 

@@ -18,6 +18,7 @@ SPELL = Kind("spell", "Write `{}`.", r"typo|spell|should be")
 PUNCTUATE = Kind("punctuate", "End the sentence with a full stop.", r"period|full stop|\bdot\b|punct")
 CAPITALISE = Kind("capitalise", "Write `{}`.", r"capital|upper|lower|case")
 APPEND = Kind("append-comment", "Add the comment `{}`.", r"add|missing|need")
+_MOST_INSERTED = 4  # words
 _PIECE = re.compile(rb"[\w$\x80-\xff]+|[^\s*/]")
 _WORD = re.compile(rb"\d+(?:\.\d+)+|[A-Za-z]{2,}")
 
@@ -43,7 +44,9 @@ def propose(site: Site) -> Iterator[Proposal]:
     for node in site.nodes("block_comment", "line_comment", "string_fragment")[:3]:
         span = max(start, node.start_byte), min(end, node.end_byte)
         yield from _words(site, *span, node.type)
-        yield from _phrases(site, node.start_byte, node.end_byte, node.type)
+        yield from _phrases(site, node.start_byte, node.end_byte)
+    if len(site.lines) > 1 and all(site.file.lines(n, n).lstrip().startswith("//") for n in site.lines):
+        yield from _phrases(site, start, end)
 
 
 def _pieces(text: bytes, start: int = 0, end: int | None = None) -> list[Token]:
@@ -83,7 +86,7 @@ def _words(site: Site, start: int, end: int, where: str) -> Iterator[Proposal]:
         yield Proposal(PUNCTUATE, [insert(_pieces(site.file.source, start, end)[-1].end, ".")], where)
 
 
-def _phrases(site: Site, start: int, end: int, where: str) -> Iterator[Proposal]:
+def _phrases(site: Site, start: int, end: int) -> Iterator[Proposal]:
     first, last = site.file.span_of_lines(max(site.lines[0] - 1, 1), site.lines[-1] + 1)
     near = _pieces(site.file.source, max(start, first), min(end, last))[:60]
     spot_start, spot_end = site.spot
@@ -93,6 +96,10 @@ def _phrases(site: Site, start: int, end: int, where: str) -> Iterator[Proposal]
         if not (pieces := _pieces(quote.encode())) or quote.startswith('"'):
             continue
         yield Proposal(REWORD, fit_text(site, selected, quote, pieces), f"{how} for the spot")
+        if site.selection and len(pieces) <= _MOST_INSERTED:
+            gap = " " * quote[0].isalnum()
+            yield Proposal(REWORD, [insert(selected[-1].end, gap + quote)], "after the spot")
+            yield Proposal(REWORD, [insert(selected[0].start, f"{quote} ")], "before the spot")
         sizes = range(max(len(pieces) - 3, 1), len(pieces) + 4)
         spans = [near[at : at + size] for size in sizes for at in range(len(near) - size + 1)]
         texts = [" ".join(piece.text for piece in span) for span in spans]
