@@ -65,7 +65,10 @@ def main(
         "| Posted on upload | Made | Java changes with one |\n" + "|---" * 9 + "|"
     )
     totals: Counter[str] = Counter()
-    for source in open_sources(mirrors):
+    for opened in open_sources(mirrors):
+        source = replace(
+            opened, project=bundle.project(opened.repository.roots(), opened.project) or opened.project
+        )
         changes = [
             c for c in source.changes if c.status == "merged" and since <= c.created < (until or 2**62)
         ]

@@ -21,7 +21,6 @@ import msgspec
 from benchmarks.suggestions import Post
 from bot.git.diffs import load_patch
 from bot.git.repository import Repository
-from bot.locate import project_name
 from models.java.scope import mentions
 from models.java.splice import LineEdit, apply_line_edits
 
@@ -77,10 +76,9 @@ def javac(classpath: str, out: Path) -> Iterator[Callable[[str, Sequence[Path]],
 @click.option("--count", default=200, show_default=True)
 def main(mirror: Path, posts: Path, classpath: str, count: int) -> None:
     repository = Repository.find(mirror)
-    name = project_name(repository)
-    own = [
-        post for post in msgspec.json.Decoder(Post).decode_lines(posts.read_bytes()) if post.project == name
-    ]
+    listed = msgspec.json.Decoder(Post).decode_lines(posts.read_bytes())
+    known = repository.commits({post.commit for post in listed})
+    own = [post for post in listed if post.commit in known]
     sample = sorted(random.Random(0).sample(own, min(count, len(own))), key=lambda p: (p.change, p.commit))
     before: dict[tuple[str, str], str] = {}
     compiled = still = 0

@@ -8,14 +8,10 @@ from bot.source import Source
 
 
 def rewind(source: Source, time: int, folder: Path) -> Repository:
-    """It borrows the source's objects, and its refs lead only to what was known before `time`."""
+    """Its refs lead only to what was known before `time`."""
     mirror = source.repository
-    folder.mkdir()
-    copy = Repository(folder)
-    copy.run("init", "--bare", "--quiet")
-    objects = mirror.text("rev-parse", "--path-format=absolute", "--git-path", "objects")
-    (folder / "objects/info/alternates").write_text(f"{objects}\n")
-
+    # Links, since Gerrit is slow on objects borrowed from another repository.
+    mirror.run("clone", "--bare", "--quiet", "--", str(mirror.path), str(folder))
     tips = meta_tips(mirror)
     listing = mirror.text("rev-list", "--timestamp", "--parents", "--stdin", stdin=lines(tips.values()))
     updates = {name: (int(at), parents) for at, name, *parents in map(str.split, listing.splitlines())}
@@ -32,5 +28,4 @@ def rewind(source: Source, time: int, folder: Path) -> Repository:
         if commit := mirror.text("rev-list", "-1", "--first-parent", f"--before={time - 1} +0000", branch):
             refs[branch] = commit
     (folder / "packed-refs").write_bytes(lines(f"{refs[name]} {name}" for name in sorted(refs)))
-    copy.run("symbolic-ref", "HEAD", mirror.text("symbolic-ref", "HEAD"))
-    return copy
+    return Repository(folder)
