@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
-lazy from bot.locate import open_sources
 
 from bot.demo.history import generate
 lazy from bot.learn.training import train
+lazy from bot.locate import open_sources
 
 pytest_plugins = ["tests.gerrit_fixtures"]
 

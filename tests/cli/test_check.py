@@ -15,7 +15,8 @@ EMPTY = "package shop;\n\nimport java.util.List;\n\npublic class Shop {\n    pri
 
 
 def with_method(source, name, guard=SLIP):
-    method = f"\n    public int {name}(List<String> orders) {{\n{guard}        return orders.size() * limit;\n    }}\n"
+    body = f"{guard}        return orders.size() * limit;\n"
+    method = f"\n    public int {name}(List<String> orders) {{\n{body}    }}\n"
     return source.removesuffix("}\n") + method + "}\n"
 
 
@@ -62,7 +63,9 @@ def test_only_changed_methods_get_suggestions(clone):
 
 
 def test_unreadable_files_are_skipped_with_a_notice(clone, caplog):
-    clone.commit({PATH: SLIPPED, "a.png": b"\x89PNG\0", "Old.java": b"class Old { /* \xe9 */ }", "Bad.java": "class {"})
+    clone.commit(
+        {PATH: SLIPPED, "a.png": b"\x89PNG\0", "Old.java": b"class Old { /* \xe9 */ }", "Bad.java": "class {"}
+    )
     (result,) = check(clone)
     assert names(result) == ["count"]
     assert "Old.java: not UTF-8" in caplog.text
@@ -73,7 +76,9 @@ def test_index_working_tree_and_amend_leave_the_repository_alone(clone):
     clone.commit({PATH: SLIPPED})
     clone.write({PATH: with_method(SLIPPED, "scan")})
     clone.git("add", "--all")
-    clone.write({PATH: with_method(with_method(SLIPPED, "scan"), "trim"), "New.java": "class New { void f() {} }\n"})
+    clone.write(
+        {PATH: with_method(with_method(SLIPPED, "scan"), "trim"), "New.java": "class New { void f() {} }\n"}
+    )
     before = clone.git("count-objects"), (clone.path / ".git/index").read_bytes()
     assert names(*check(clone, "--staged")) == ["scan"]
     assert names(*check(clone, "--staged", "--amend")) == ["count", "scan"]
@@ -95,7 +100,9 @@ def test_apply_follows_moved_lines_and_keeps_line_ends(clone, end):
     clone.write({PATH: f"// new\n{SLIPPED}".replace("\n", end)})
     for _ in range(2):
         check(clone, "--apply", "-k", "1")
-        assert (clone.path / PATH).read_bytes().decode() == f"// new\n{with_method(EMPTY, 'count', FIXED)}".replace("\n", end)
+        assert (
+            clone.path / PATH
+        ).read_bytes().decode() == f"// new\n{with_method(EMPTY, 'count', FIXED)}".replace("\n", end)
 
 
 def test_apply_never_overwrites_an_edit(clone):
@@ -135,7 +142,9 @@ def test_fail_on(clone):
     clone.commit({PATH: with_method(EMPTY, "count", FIXED)})
     assert roundzero("check", "--fail-on", "confident", cwd=clone.path).status == 0
     clone.commit({PATH: SLIPPED})
-    assert [roundzero("check", *flags, cwd=clone.path).status for flags in ([], ["--fail-on", "confident"])] == [0, 1]
+    assert [
+        roundzero("check", *flags, cwd=clone.path).status for flags in ([], ["--fail-on", "confident"])
+    ] == [0, 1]
 
 
 def test_text_cannot_steer_the_terminal(clone):

@@ -21,7 +21,9 @@ def read_lines(text):
 @pytest.fixture(scope="module")
 def trained(tmp_path_factory, demo_repo):
     folder = tmp_path_factory.mktemp("trained")
-    outcome = roundzero("train", demo_repo, "--model", folder / "model", "--until", CUT_OFF, "--minutes", 0.03)
+    outcome = roundzero(
+        "train", demo_repo, "--model", folder / "model", "--until", CUT_OFF, "--minutes", 0.03
+    )
     assert outcome.status == 0, outcome.err
     assert "can reveal" in outcome.out
     backtest = ("backtest", demo_repo, "--model", folder / "model", "--since", CUT_OFF)
@@ -39,7 +41,11 @@ def test_history(demo_repo):
 
 def test_backtest_replays_every_change_of_the_span(trained, demo_repo):
     out = trained[0] / "out"
-    later = [c["number"] for c in read_lines(roundzero("history", demo_repo).out) if c["created"] >= parse_time(CUT_OFF)]
+    later = [
+        c["number"]
+        for c in read_lines(roundzero("history", demo_repo).out)
+        if c["created"] >= parse_time(CUT_OFF)
+    ]
     assert [row["change"] for row in read_lines((out / "estimates.jsonl").read_text())] == later
     posted = [row for row in read_lines((out / "suggestions.jsonl").read_text()) if row["posted"]]
     assert {row["change"] for row in posted} <= set(later)
@@ -78,7 +84,11 @@ def test_demo_on_gerrit_from_a_folder_with_its_own_packages(tmp_path):
         (tmp_path / name / "__init__.py").write_text("raise SystemExit('the wrong package')")
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
     done = subprocess.run(
-        ["roundzero", "demo", "--gerrit", "--out", "d"], cwd=tmp_path, env=environment, capture_output=True, text=True
+        ["roundzero", "demo", "--gerrit", "--out", "d"],
+        cwd=tmp_path,
+        env=environment,
+        capture_output=True,
+        text=True,
     )
     assert done.returncode == 0, done.stderr
     assert "```suggestion" in done.stdout
