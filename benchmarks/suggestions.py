@@ -118,7 +118,14 @@ def _replay(bundle: Bundle, code: ChangeCode) -> Replayed:
                     verdicts[key] = bool(made(code, *key))
                 where = (code.project, code.change.number, patch_set.commit)
                 posts.append(
-                    Post(*where, trigger, comment and comment.message, suggestion, verdicts[key], without)
+                    Post(
+                        *where,
+                        trigger,
+                        comment.message if comment else None,
+                        suggestion,
+                        verdicts[key],
+                        without,
+                    )
                 )
     return Replayed(posts, any(patch.java for patch in code.patches.values()))
 

@@ -43,7 +43,7 @@ def _java_uploads(source: Source, since: int, branch: str, count: int) -> list[U
     """First patch sets, evenly spread over the year."""
     changes = [c for c in source.changes if since <= c.created < since + _YEAR]
     changes = [c for c in changes if c.patch_sets[0].branch == branch and c.patch_sets[0].number == 1]
-    codes = load_code(source.project, source.repository, changes, first_only=True)
+    codes = load_code(source.project, source.repository, changes, view="first")
     uploads = [code.upload(code.change.patch_sets[0]) for code in codes if code.patches]
     uploads = [upload for upload in uploads if upload.patch.java and not skip_reason(upload)]
     return [uploads[index] for index in sorted({n * len(uploads) // count for n in range(count)})]

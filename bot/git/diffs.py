@@ -16,15 +16,17 @@ _COMMITS_PER_CALL = 500
 _DIFF_TREE = ("diff-tree", "--stdin", "--always", "--root", "-r", "--no-ext-diff", "--no-textconv")
 _DIFF_OPTIONS = ("--diff-algorithm=myers", "--ignore-submodules=none", "--no-color")
 _NAMES = ("-z", "--raw", "--no-abbrev", "--no-renames")
-_NAMES_AND_COUNTS = ("-z", "--raw", "--no-abbrev", "--numstat", "--find-renames", "-l1000")
+_NAMES_AND_RENAMES = ("-z", "--raw", "--no-abbrev", "--find-renames", "-l1000")
 _COMMIT_LINE = re.compile(rb"^([0-9a-f]{40,64})\n", re.MULTILINE)
 _POSITION_LINE = re.compile(rb"^(?:@@|index|similarity) .*\n", re.MULTILINE)
 
 
-def load_patches(repository: Repository, commits: Iterable[str]) -> dict[str, Patch]:
+def load_patches(
+    repository: Repository, commits: Iterable[str], *, count_lines: bool = True
+) -> dict[str, Patch]:
     """By commit id, for those that exist. Java files are read only when something looks at them."""
     found = repository.commits(commits)
-    files = dict(_files(repository, list(found), _NAMES_AND_COUNTS))
+    files = dict(_files(repository, list(found), _NAMES_AND_RENAMES + ("--numstat",) * count_lines))
     # Renames and line counts need the blobs, which a copy may lack.
     files |= changed_blobs(repository, [commit for commit in found if commit not in files])
     return {commit: _patch(repository, found[commit], files[commit]) for commit in found if commit in files}

@@ -57,7 +57,7 @@ class Row(Struct):
 
 
 def mine_pairs(source: Source) -> list[Pair]:
-    found = mine("method pairs", source, plain_commits(source), method_pairs, list[Example])
+    found = mine("method pairs", source, plain_commits(source), method_pairs, list[Example], view="uncounted")
     return classify([example for examples in found for example in examples])
 
 

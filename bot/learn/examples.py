@@ -15,9 +15,9 @@ def mine_examples(source: Source) -> list[list[Example]]:
     """By change, oldest first."""
     if source.changes:
         merged = [_less_rebases(change) for change in source.changes if change.status == "merged"]
-        return mine("revisions", source, merged, change_examples, list[Example])
+        return mine("revisions", source, merged, change_examples, list[Example], view="uncounted")
     commits = plain_commits(source)[-_MAX_PLAIN_COMMITS:]
-    return mine("commits", source, commits, _examples_of_commit, list[Example])
+    return mine("commits", source, commits, _examples_of_commit, list[Example], view="uncounted")
 
 
 def plain_commits(source: Source) -> list[Change]:

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import batched
+from typing import Literal
 
 import msgspec
 lazy from joblib import Parallel, delayed
@@ -16,6 +17,9 @@ from bot.source import Source
 from models.change_code import ChangeCode
 from models.history import Change
 
+# What a task sees: all, the first patch set alone, or all but the counts of lines, which are git's slow part.
+type View = Literal["all", "first", "uncounted"]
+
 _CHANGES_PER_TASK = 50
 _CODE = ("models/**/*.py", "bot/git/*.py", "bot/learn/*.py")
 
@@ -25,20 +29,18 @@ class _Batch[T]:
     project: str
     repository: Repository
     task: Callable[[ChangeCode], T]
-    first_only: bool
+    view: View
 
     def __call__(self, changes: Sequence[Change]) -> list[T]:
-        return [
-            self.task(code) for code in load_code(self.project, self.repository, changes, self.first_only)
-        ]
+        return [self.task(code) for code in load_code(self.project, self.repository, changes, self.view)]
 
 
 def load_code(
-    project: str, repository: Repository, changes: Sequence[Change], first_only: bool = False
+    project: str, repository: Repository, changes: Sequence[Change], view: View = "all"
 ) -> Iterator[ChangeCode]:
-    wanted = [change.patch_sets[:1] if first_only else change.patch_sets for change in changes]
+    wanted = [change.patch_sets[:1] if view == "first" else change.patch_sets for change in changes]
     commits = dict.fromkeys(p.commit for patch_sets in wanted for p in patch_sets)
-    loaded = load_patches(repository, commits)
+    loaded = load_patches(repository, commits, count_lines=view != "uncounted")
     for change, patch_sets in zip(changes, wanted, strict=True):
         # Copies, so that syntax trees are freed after each change.
         patches = {p.number: loaded[p.commit].unread() for p in patch_sets if p.commit in loaded}
@@ -51,10 +53,10 @@ def map_changes[T](
     changes: Sequence[Change],
     task: Callable[[ChangeCode], T],
     *,
-    first_only: bool = False,
+    view: View = "all",
 ) -> list[T]:
-    """The task's result for each change. With `first_only`, it sees the code of first patch sets alone."""
-    work = _Batch(source.project, source.repository, task, first_only)
+    """The task's result for each change."""
+    work = _Batch(source.project, source.repository, task, view)
     if len(changes) <= _CHANGES_PER_TASK:
         return work(changes)
     results: list[T] = []
@@ -73,19 +75,18 @@ def mine[T](
     task: Callable[[ChangeCode], T],
     result_type: type[T],
     *,
-    first_only: bool = False,
+    view: View = "all",
 ) -> list[T]:
     """`map_changes` for a task that depends on the change alone, run only on what is new since last time."""
     cache = Cache(source.cache / name.replace(" ", "-"), result_type, _CODE)
     inputs = [
-        (source.project, change.before(change.created + 1) if first_only else change) for change in changes
+        (source.project, change.before(change.created + 1) if view == "first" else change)
+        for change in changes
     ]
     keys = [hashlib.blake2b(msgspec.msgpack.encode(value), digest_size=16).hexdigest() for value in inputs]
     known = cache.read()
     fresh = {key: change for key, change in zip(keys, changes, strict=True) if key not in known}
-    mined = map_changes(
-        f"Mining {name} of {source.project}", source, [*fresh.values()], task, first_only=first_only
-    )
+    mined = map_changes(f"Mining {name} of {source.project}", source, [*fresh.values()], task, view=view)
     found = known | dict(zip(fresh, mined, strict=True))
     if known.keys() != set(keys):
         cache.write({key: found[key] for key in keys})

@@ -46,10 +46,14 @@ def learn_lore(source: Source, time: int) -> Lore:
     """From the changes merged before that time."""
     merged = [change for change in source.changes if change.status == "merged"]
     reworked = [change for change in merged if change.rounds > 1][-_MOST_REWORKED:]
-    mined = zip(reworked, mine("rewrites", source, reworked, rewrites, list[Rule]), strict=True)
+    mined = zip(
+        reworked, mine("rewrites", source, reworked, rewrites, list[Rule], view="uncounted"), strict=True
+    )
     rules = recurring((c.closed, rule) for c, own in mined if c.closed and c.closed < time for rule in own)
     sample = [change for change in merged if (change.closed or 0) < time][-_STYLE_CHANGES:]
-    found = map_changes(f"Reading the style of {source.project}", source, sample, partial(_room, rules))
+    found = map_changes(
+        f"Reading the style of {source.project}", source, sample, partial(_room, rules), view="uncounted"
+    )
     return Lore(dict(Counter(form for forms in found for form in forms)), rules)
 
 

@@ -53,9 +53,9 @@ def read_past(source: Source, *, personal: bool = True) -> Past:
     moved = [change for change in source.changes if seen.get(change.number) != hashes[change.number]]
     if len(moved) > len(source.changes) // 10:
         moved = source.changes
-        mined = mine("change facts", source, moved, _facts, list[Facts], first_only=True)
+        mined = mine("change facts", source, moved, _facts, list[Facts], view="first")
     else:
-        mined = map_changes("Mining change facts", source, moved, _facts, first_only=True)
+        mined = map_changes("Mining change facts", source, moved, _facts, view="first")
     episodes = [
         Episode.of(change, facts) for change, found in zip(moved, mined, strict=True) for facts in found
     ]

@@ -23,7 +23,7 @@ def paper_table(source: Source, past: Past, wanted: Sequence[Episode]) -> Table:
     changes = [
         c for c in source.changes if c.number in numbers or (c.status == "merged" and c.created in span)
     ]
-    mined = mine("change types", source, changes, _facts, list[PatchFacts], first_only=True)
+    mined = mine("change types", source, changes, _facts, list[PatchFacts], view="first")
     facts = {change.number: facts for change, found in zip(changes, mined, strict=True) for facts in found}
     return Table.of(source.project, past, facts, wanted)
 

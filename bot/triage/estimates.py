@@ -49,7 +49,7 @@ def _estimates(bundle: Bundle, mirror: Mirror, numbers: set[int]) -> Iterator[tu
     project = bundle.project(source.repository.roots(), source.project) or source.project
     past = bundle.estimator.past(project)
     changes = [change for change in source.changes if change.number in numbers]
-    for code in load_code(project, source.repository, changes, first_only=True):
+    for code in load_code(project, source.repository, changes, view="first"):
         if code.patches:
             first = code.change.patch_sets[0]
             upload = code.upload(first)

@@ -36,9 +36,10 @@ def _edited(old: bytes, tree: Tree, new: bytes) -> Tree:
     old_lines, new_lines = BytesIO(old).readlines(), BytesIO(new).readlines()
     old_starts, new_starts = ([0, *accumulate(map(len, lines))] for lines in (old_lines, new_lines))
     edited = tree.copy()
-    for operation, old_first, old_end, first, end in Indel.opcodes(old_lines, new_lines):
-        if operation == "equal":
+    for block in Indel.opcodes(old_lines, new_lines):
+        if block.tag == "equal":
             continue
+        old_first, old_end, first, end = block.src_start, block.src_end, block.dest_start, block.dest_end
         # Earlier edits are in, so this one starts at its place in the new text.
         start = new_starts[first]
         old_end_byte = start + old_starts[old_end] - old_starts[old_first]

@@ -27,6 +27,7 @@ _TOKEN = re.compile(
     % (_WORD, _COMMENT, _LITERAL, _SYMBOL)
 )
 _CODE_TOKEN = re.compile(rb"(?s)\s*+(?:%b|(%b|%b|%b))" % (_COMMENT, _WORD, _LITERAL, _SYMBOL))
+_GAP = re.compile(rb"(?s)((?:\s++|%b)*+)(?:%b|%b|%b)" % (_COMMENT, _WORD, _LITERAL, _SYMBOL))
 _COMMENT_PART = re.compile(rb"[\w$\x80-\xff]+|[^\s*/]")
 
 
@@ -56,6 +57,11 @@ def tokenize(source: bytes, start: int = 0, end: int | None = None, *, comments:
 def token_texts(source: bytes, start: int = 0, end: int | None = None) -> tuple[str, ...]:
     """The texts of `tokenize`, several times sooner."""
     return tuple(map(_text, filter(None, _CODE_TOKEN.findall(source, start, _trimmed(source, start, end)))))
+
+
+def line_breaks(source: bytes, start: int, end: int) -> list[bool]:
+    """Whether each token starts a line, as the first is taken to. The span must end with a token."""
+    return [True, *(b"\n" in gap for gap in _GAP.findall(source, start, end)[1:])]
 
 
 @lru_cache(maxsize=1 << 16)

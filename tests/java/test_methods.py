@@ -1,3 +1,4 @@
+from itertools import pairwise
 from random import Random
 
 import javalang
@@ -9,7 +10,7 @@ from bot.demo.code import JavaClass, Method
 from models.java.change import JavaChange
 from models.java.file import JavaFile
 from models.java.syntax import parse_tree
-from models.java.tokens import token_texts, tokenize
+from models.java.tokens import line_breaks, token_texts, tokenize
 
 JAVA_8 = r"""
 class A<T extends Comparable<T>> {
@@ -67,6 +68,9 @@ def test_both_tokenizers_agree_and_point_at_their_text(text):
     tokens = tokenize(source)
     assert tuple(token.text for token in tokens) == token_texts(source)
     assert all(source[t.start : t.end].decode().replace("\r\n", "\n") == t.text for t in tokens)
+    if tokens:
+        breaks = [b"\n" in source[a.end : b.start] for a, b in pairwise(tokens)]
+        assert line_breaks(source, tokens[0].start, tokens[-1].end) == [True, *breaks]
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from models.history import Comment
 from models.java.change import JavaChange
 from models.java.declarations import Declaration
 from models.java.hunks import BRACKETS, diff
-from models.java.tokens import tokenize
+from models.java.tokens import line_breaks, tokenize
 
 type Task = Literal["commit", "upload", "comment"]
 
@@ -112,9 +112,7 @@ class Query:
 
     @cached_property
     def _marks(self) -> bytes:
-        source, tokens = self.declaration.source, self.declaration.tokens
-        ends = [0, *(token.end for token in tokens)]
-        marks = [source.find(b"\n", end, t.start) >= 0 for end, t in zip(ends, tokens, strict=False)]
+        marks = line_breaks(self.declaration.source, self.declaration.start, self.declaration.end)
         bits = bytearray(marks if self.base else (mark | Mark.ALL_NEW for mark in marks))
         for hunk in diff(self.declaration.words, self.base.words) if self.base else ():
             for index in range(min(hunk.start, len(bits) - 1), min(max(hunk.end, hunk.start + 1), len(bits))):

@@ -71,7 +71,8 @@ def _headline(subject: Subject, method: str, chances: Floats | None, chosen: Int
     tested, f1 = subject.tested, metrics.macro_f1
     truth, ends = tested.classes, np.cumsum([fold.test.sum() for fold in subject.folds])[:-1]
     by_fold = map(f1, np.split(truth, ends), np.split(chosen, ends), strict=True)
-    row = subject.row(method, chosen) | {
+    row: Row = {
+        **subject.row(method, chosen),
         "95% interval": "{:.3f} to {:.3f}".format(*metrics.interval(f1, truth, chosen)),
         "mean of folds": fmean(by_fold),
     }
