@@ -14,6 +14,9 @@ from bot.git.repository import Repository
 
 SERVER_ID = "00000000-0000-4000-8000-000000000000"
 BRANCH = "refs/heads/main"
+_SERVER = (
+    "Gerrit Code Review <gerrit@example.com>"  # An update whose author committed it is the server's own.
+)
 
 
 @dataclass
@@ -79,7 +82,7 @@ def _code(stories: Sequence[Story], tip: str) -> Iterator[str]:
 def _record(story: Story, commits: list[str]) -> Iterator[str]:
     def update(account: int, time: int, patch_set: int, footers: list[str], notes: Mapping[str, str]) -> str:
         message = "\n".join([f"Update patch set {patch_set}", "", f"Patch-set: {patch_set}", *footers, ""])
-        return _commit(change_ref(story.number), _account(account), time, message, notes)
+        return _commit(change_ref(story.number), _account(account), time, message, notes, _SERVER)
 
     opening = [f"Change-id: {story.change_id}", f"Branch: {BRANCH}", "Status: new"]
     for number, (round_, commit) in enumerate(zip(story.rounds, commits, strict=True), 1):
@@ -126,10 +129,18 @@ def _developer(number: int) -> str:
 
 
 def _commit(
-    ref: str, author: str, time: int, message: str, files: Mapping[str, str], parent: str = "", mark: int = 0
+    ref: str,
+    author: str,
+    time: int,
+    message: str,
+    files: Mapping[str, str],
+    committer: str = "",
+    parent: str = "",
+    mark: int = 0,
 ) -> str:
     """In the language of `git fast-import`."""
-    parts = [f"commit {ref}\n", f"mark :{mark}\n" if mark else "", f"committer {author} {time} +0000\n"]
+    parts = [f"commit {ref}\n", f"mark :{mark}\n" if mark else ""]
+    parts += [f"author {author} {time} +0000\n", f"committer {committer or author} {time} +0000\n"]
     parts += [_data(message), f"from {parent}\n" if parent else ""]
     parts += [f"M 100644 inline {path}\n{_data(content)}" for path, content in files.items()]
     return "".join([*parts, "\n"])

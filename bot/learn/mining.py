@@ -1,6 +1,7 @@
 """Work on the code of many changes, spread over cores or a cluster, and remembered between runs."""
 
 import hashlib
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import batched
@@ -22,6 +23,9 @@ type View = Literal["all", "first", "uncounted"]
 
 _CHANGES_PER_TASK = 50
 _CODE = ("models/**/*.py", "bot/git/*.py", "bot/learn/*.py")
+
+# joblib takes a worker that has imported torch for one that leaks, and replaces it. No work is lost.
+warnings.filterwarnings("ignore", "A worker stopped while some jobs")
 
 
 @dataclass(frozen=True)

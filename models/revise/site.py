@@ -45,8 +45,12 @@ class Site:
     @cached_property
     def touched(self) -> list[int]:
         """The lines that the change wrote, other than by indenting them."""
-        old, new = ([line.strip() for line in f.source.split(b"\n")] for f in (self.change.before, self.file))
-        return [number + 1 for *_, first, last in differences(old, new) for number in range(first, last)]
+        lines = _written(self.change.before.source, self.file.source, 1)
+        # A diff of the whole file may match a method's lines with those of another that looks like it.
+        for base, method in self.change.changed_methods:
+            lines.difference_update(range(method.start_line + 1, method.end_line))
+            lines |= _written(base.text if base else b"", method.text, method.start_line)
+        return sorted(lines)
 
     @cached_property
     def selection(self) -> tuple[int, int] | None:
@@ -150,6 +154,11 @@ class Site:
             for node in level:
                 found[node.type].append(node)
         return found
+
+
+def _written(before: bytes, after: bytes, first_line: int) -> set[int]:
+    old, new = ([line.strip() for line in text.split(b"\n")] for text in (before, after))
+    return {first_line + number for *_, first, last in differences(old, new) for number in range(first, last)}
 
 
 def upload_sites(upload: Upload, lore: Lore) -> list[Site]:

@@ -56,7 +56,7 @@ def test_json_from_any_folder_whatever_the_git_settings(clone):
 
 def test_only_changed_methods_get_suggestions(clone):
     clone.commit({PATH: with_method(SLIPPED, "scan")})
-    clone.commit({PATH: with_method(SLIPPED.replace("return 3", "return 4"), "scan")})
+    clone.commit({PATH: with_method(SLIPPED.replace("== null", "!= null"), "scan")})
     (result,) = check(clone)
     assert names(result) == ["count"]
     assert {8 <= s["start_line"] <= s["end_line"] <= 12 for s in result["suggestions"]} == {True}
@@ -141,7 +141,7 @@ def test_the_fixes_in_rdjson_and_sarif_make_the_edit(clone, end):
 def test_fail_on(clone):
     clone.commit({PATH: with_method(EMPTY, "count", FIXED)})
     assert roundzero("check", "--fail-on", "confident", cwd=clone.path).status == 0
-    clone.commit({PATH: SLIPPED})
+    clone.commit({PATH: with_method(with_method(EMPTY, "count", FIXED), "scan")})
     assert [
         roundzero("check", *flags, cwd=clone.path).status for flags in ([], ["--fail-on", "confident"])
     ] == [0, 1]

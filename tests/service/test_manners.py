@@ -113,6 +113,7 @@ def test_stop_silences_a_change_until_start(bot, owner):
     bot.poll()
     assert bot.posts(pushed) == []
 
+    time.sleep(1)  # Gerrit dates comments in whole seconds.
     owner.say(pushed, "/roundzero start")
     bot.poll()
     assert len(bot.posts(pushed)) == 1
@@ -127,6 +128,7 @@ def test_an_opt_out_holds_for_later_changes_and_outlasts_the_ledger(bot, site, r
     bot.poll()
     assert bot.posts(pushed) == []
 
+    time.sleep(1)
     shy.say(pushed, "/roundzero optin")
     bot.poll()
     assert bot.comments(pushed)

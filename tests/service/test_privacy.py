@@ -32,7 +32,9 @@ def test_a_private_change_is_never_read_even_if_the_bot_is_its_reviewer(bot, own
     public = owner.push_change(bot.project, {PATH: CLEAN})
     bot.poll()
 
-    assert (len(bot.posts(private)), len(bot.posts(public))) == (0, 1)
+    messages = owner.gerrit.change(private.project, private.number, ["MESSAGES"]).messages
+    assert {message.author.id for message in messages} == {owner.id}
+    assert len(bot.posts(public)) == 1
     assert not holds_planted(bot.state)
     asked = [request.path for request in bot.proxy.requests if f"~{private.number}" in request.path]
     assert not any("comments" in path or "MESSAGES" in path for path in asked)
