@@ -18,7 +18,7 @@ from pathlib import Path
 import click
 import msgspec
 
-from benchmarks.suggestions import Post
+from benchmarks.posts import Post
 from bot.git.diffs import load_patch
 from bot.git.repository import Repository
 from models.java.scope import mentions

@@ -63,7 +63,7 @@ def fit_intent(outcomes: Sequence[Outcome]) -> Intent:
     weights = {}
     for kind, known in labels.items():
         if _LEAST_EXAMPLES <= sum(known.values()) < len(known):
-            model = LogisticRegression(alpha=_PENALTY, tol=0.1 / len(known))
+            model = LogisticRegression(alpha=_PENALTY, tol=0.1 / len(known), max_iter=1000)
             model.fit(matrix[list(known)], list(known.values()))
             weights[kind] = np.append(model.coef_[0], model.intercept_)
     return Intent(terms, list(weights), np.array(list(weights.values()), dtype=np.float16).T.tobytes())
