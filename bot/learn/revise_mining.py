@@ -7,6 +7,7 @@ from functools import lru_cache, partial
 from math import exp
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -16,7 +17,7 @@ from bot.source import Source
 from models.change_code import ChangeCode
 from models.findings import Trigger
 from models.history import BOT_TAG, Change, Comment
-from models.revise.candidates import Candidate, admit, gather, is_in_place
+from models.revise.candidates import Candidate, admit, is_in_place
 from models.revise.experience import Outcome
 from models.revise.features import describe
 from models.revise.gate import Trial
@@ -28,7 +29,7 @@ from models.revise.requests import as_of_comment, is_about_code, is_request
 from models.revise.reviser import Reviser
 from models.revise.shortlist import SIZE, shortlist
 from models.revise.site import Site, comment_site, upload_sites
-from models.revise.validity import objection
+from models.revise.validity import objection, worth_screening
 
 _STYLE_CHANGES, _STYLE_FILES = 400, 4
 _MOST_REWORKED = 2000  # changes of a project that are read for rewrites
@@ -139,7 +140,7 @@ class Teacher:
             posts = [c for c in change.comments if c.tag == BOT_TAG and c.patch_set <= number]
             return np.array(made), np.array([any(_is_on(post, c) for post in posts) for c in candidates])
 
-        gathered = [candidate for site in sites for candidate in gather(site)]
+        gathered = worth_screening(sites)
         outcome = (
             Outcome(describe(gathered), *judge(gathered), change.number, change.closed or 0)
             if gathered
@@ -174,7 +175,8 @@ def teaching_comments(change: Change) -> list[Comment]:
 def _offers(change: Change, site: Site) -> int:
     """How many suggestions the bot could have posted there."""
     if site.remark:
-        return is_request(change, site.remark.comment)
+        # Older clients never marked a comment unresolved, and a gate needs every trial it can get.
+        return is_request(change, msgspec.structs.replace(site.remark.comment, unresolved=True))
     return 0 if site.upload.patch_set and site.upload.patch_set.work_in_progress else SIZE
 
 

@@ -20,26 +20,9 @@ from models.revise.site import Site
 
 type Table = NDArray[np.float32]
 
+_COMPARED = 4  # A comment's last features also count by how far they trail those of the best candidate.
 _TOWARDS = frozenset(
-    [
-        "use",
-        "to",
-        "be",
-        "just",
-        ">",
-        "with",
-        "about",
-        "maybe",
-        "perhaps",
-        ":",
-        "or",
-        "prefer",
-        "it",
-        "add",
-        "missing",
-        "like",
-        "simply",
-    ]
+    "use to be just > with about maybe perhaps : or prefer it add missing like simply".split()  # noqa: SIM905
 )
 _AWAY = frozenset("of s remove drop than not no replace rename why unused delete the this".split())  # noqa: SIM905
 
@@ -74,8 +57,12 @@ def describe(candidates: Sequence[Candidate]) -> Sheet:
             alike[proposal.form],
             best_fits[proposal.kind.name] - proposal.fit,
         )
-        rows.append((*among, *_of_edit(candidate), *own, *view.shared))
+        rows.append((*among, *_of_edit(candidate), *view.shared, *own))
         priors.append(prior)
+    table = np.array(rows, dtype=np.float32)
+    if site.remark:
+        evidence = table[:, -_COMPARED:]
+        table = np.column_stack([table, evidence.max(axis=0) - evidence, np.full(len(rows), len(rows))])
     return Sheet(
         site.upload.project,
         site.upload.created,
@@ -83,7 +70,7 @@ def describe(candidates: Sequence[Candidate]) -> Sheet:
         [candidate.proposal.form for candidate in candidates],
         [digest(candidate.edit.signature) for candidate in candidates],
         priors,
-        np.array(rows, dtype=np.float32),
+        table.astype(np.float32),
     )
 
 
@@ -156,19 +143,33 @@ class _CommentView:
     def shared(self) -> tuple[float, ...]:
         site, remark = self._site, self._remark
         start, end = site.spot
-        change = site.upload.change
+        change, comment = site.upload.change, remark.comment
+        votes = [v for v in change.votes if v.label == "Code-Review"] if change else []
         return (
+            comment.unresolved,
+            change.patch_sets[-1].number - comment.patch_set if change else 0,
+            next(
+                (
+                    v.value
+                    for v in reversed(votes)
+                    if v.voter == comment.author and v.patch_set == comment.patch_set
+                ),
+                0,
+            ),
+            max((vote.value for vote in votes), default=0),
+            comment.written - change.created if change else nan,
+            len(remark.gist),
             len(remark.words),
             remark.text.count("\n"),
             remark.text.count("?"),
             len(remark.quotes),
             remark.is_echo,
-            remark.comment.parent is not None,
-            remark.comment.patch_set,
+            comment.parent is not None,
+            comment.patch_set,
             end - start if site.selection else nan,
             len(site.lines),
             len(site.tokens),
-            sum(c.author == remark.comment.author for c in change.comments) if change else nan,
+            sum(c.author == comment.author for c in change.comments) if change else nan,
         )
 
     def of(self, candidate: Candidate) -> tuple[float, tuple[float, ...]]:
@@ -187,20 +188,25 @@ class _CommentView:
         quoted = LCSseq.similarity(after, self._remark.words)
         gain = quoted - LCSseq.similarity(before, self._remark.words)
         prior = -5.0 + 2 * self._cues[kind.cue] + min(max(gain, -1), 2) * 0.5 + (lines_away == 0)
+        gist = self._remark.gist
+        edited = {word.lower() for word in split_words(" ".join((*edit.removed, *edit.added)))}
+        explained = sum(word in edited or bool(kind.cue and re.search(kind.cue, word)) for word in gist)
         return prior, (
             self._cues[kind.cue],
-            inside / max(end - start, 1),
+            len(gist) - explained,
             inside / size if size else nan,
             nearest.start - start,
             nearest.end - end,
             lines_away,
-            gain,
             quoted / max(len(self._said), 1),
-            len(gained & self._pairs),
             len(gained - self._pairs),
             len(lost & self._pairs),
             *self._place(nearest.old),
             *self._place(nearest.new),
+            gain,
+            len(gained & self._pairs),
+            explained / max(len(gist), 1),
+            inside / max(end - start + size - inside, 1),
         )
 
     def _place(self, words: Words) -> tuple[float, ...]:

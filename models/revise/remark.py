@@ -68,6 +68,16 @@ class Remark:
         """Its words between single spaces, to look for a run of them."""
         return f" {' '.join(self.words)} "
 
+    @cached_property
+    def point(self) -> str:
+        """The text less an opening such as "nit: maybe"."""
+        return _LEAD.sub("", self.text)
+
+    @cached_property
+    def gist(self) -> set[str]:
+        """Its words, less those that any comment may hold."""
+        return {word.lower() for word in split_words(self.point) if word[0].isalnum()} - _COMMON
+
     def says(self, pattern: str) -> bool:
         return bool(re.search(pattern, self.text, re.IGNORECASE))
 

@@ -14,13 +14,14 @@ from models.findings import Suggestion, Trigger
 from models.history import Comment
 from models.java.splice import as_line_edit
 from models.patch import Upload
-from models.revise.candidates import Candidate, gather
+from models.revise.candidates import Candidate
 from models.revise.fingerprint import fingerprint
 from models.revise.lore import Lore
 from models.revise.ranker import Ranker
 from models.revise.screen import Screen
 from models.revise.shortlist import SIZE, shortlist
 from models.revise.site import Site, comment_site, upload_sites
+from models.revise.validity import worth_screening
 lazy from models.revise.transformer.editor import Editor
 
 _FILE = "ranking"
@@ -80,7 +81,7 @@ class Reviser:
         if not sites:
             return []
         trigger = sites[0].trigger
-        gathered = [candidate for site in sites for candidate in gather(site)]
+        gathered = worth_screening(sites)
         editor = self.editor_for(sites)
         if not (listed := shortlist(sites, gathered, self.ranking.screens[trigger], editor, max(k, SIZE))):
             return []

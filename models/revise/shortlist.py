@@ -17,7 +17,7 @@ lazy from models.revise.transformer.editor import Editor
 
 SIZE = 5
 _TRIES = 4  # invalid candidates looked at for each place on the list
-_HOPELESS = -6  # log-odds below which a comment's candidates are not worth checking
+_HOPELESS = -6  # log-odds below which a comment's candidates are not worth ranking
 
 
 class Shortlist(NamedTuple):
@@ -52,7 +52,8 @@ def shortlist(
             has_room and (odds > _HOPELESS or not candidate.site.remark)
         )
         if is_worth_it and candidate.identity not in verdicts:
-            verdicts[candidate.identity] = objection(candidate) is None
+            is_checked = candidate.site.remark and candidate.source != beam.SOURCE
+            verdicts[candidate.identity] = bool(is_checked) or objection(candidate) is None
         if verdicts.get(candidate.identity):
             kept.append((candidate, odds))
     if not kept:

@@ -1,7 +1,7 @@
 """Whether an edit may be shown at all."""
 
-from collections.abc import Iterator
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
+from itertools import chain, pairwise
 
 from models.java.declarations import Declaration, node_text
 from models.java.faults import faults
@@ -9,10 +9,18 @@ from models.java.file import JavaFile
 from models.java.scope import ACCESS, ALWAYS_IN_SCOPE, Name, access, mentions, modifiers
 from models.java.splice import apply_splices
 from models.java.tokens import KEYWORDS
-from models.revise.candidates import Candidate
+from models.revise.candidates import Candidate, gather
 from models.revise.site import Site
 
 _VOUCHING = ("idioms", "rules")  # Their methods come from the JDK or from merged code.
+
+
+def worth_screening(sites: Sequence[Site]) -> list[Candidate]:
+    """A comment's candidates are wild guesses, whose chances say little until the invalid ones are gone.
+
+    Those of an upload are many and mostly valid, so only the best of them are checked, later.
+    """
+    return [c for site in sites for c in gather(site) if not site.remark or objection(c) is None]
 
 
 def objection(candidate: Candidate) -> str | None:
@@ -28,13 +36,15 @@ def objection(candidate: Candidate) -> str | None:
         return "it does not parse"
     news = _overlapping(edited, start, end + len(edited.source) - len(site.file.source))
     words = dict.fromkeys(w for w in (*edit.removed, *edit.added) if w.isidentifier() and w not in KEYWORDS)
-    objections = (
+    objections = chain(
         _of_change(site, olds, news, edited),
-        (f"`{word}` {fault}" for word in words if (fault := _of_name(candidate, Name(edited, word)))),
         _of_callers(site, olds, news),
-        iter(faults(edited, news) - faults(site.file, olds)),
+        (f"`{word}` {fault}" for word in words if (fault := _of_name(candidate, Name(edited, word)))),
     )
-    return next((text for found in objections for text in found), None)
+    if first := next(objections, None):
+        return first
+    after = faults(edited, news)
+    return next(iter(after and after - faults(site.file, olds)), None)
 
 
 def _overlapping(file: JavaFile, start: int, end: int) -> list[Declaration]:

@@ -39,6 +39,11 @@ POM = {"pom.xml": "<project><version>5.4.0-SNAPSHOT</version></project>"}
         ("// We recieve it.\nuse(s);", "recieve", "typo", "// We receive it.\nuse(s);"),
         ('use("Error when done");', "when", '"while", like the others', 'use("Error while done");'),
         ('use("a", "b");', '"a"', "suppress the NLS warning", 'use("a", "b"); //$NON-NLS-1$ //$NON-NLS-2$'),
+        ("use(null == s);", "null", "Yoda condition", "use(s == null);"),
+        ("java.lang.String t = s;", "java.lang.", "not needed", "String t = s;"),
+        ("use(a);", "use", "Add s.wait() here.", "use(a);\ns.wait();"),
+        ("// Closes it.\nuse(s);", "Closes", "use the imperative", "// Close it.\nuse(s);"),
+        ("// Since 2015.\nuse(s);", "15", "20", "// Since 2020.\nuse(s);"),
         ('s.equals("x");', "equals", "Flip it, to avoid an NPE", '"x".equals(s);'),
         (
             "if (a > 0) {\n    return;\n} else {\n    use(a);\n}",

@@ -69,6 +69,8 @@ def _spans(site: Site) -> Iterator[Proposal]:
         )
         if sort in _REMOVABLE or sort.endswith(("_statement", "_declaration", "_clause", "annotation")):
             yield Proposal(DELETE, [remove(site, start, end)], f"selected {sort.rpartition('_')[2]}", "part")
+    elif site.selection and site.is_prose(start) and site.text(start, end).isalpha():
+        yield Proposal(DELETE, [Splice(start, end, "")], "letters", "part")
     lines = site.text(*(span := site.file.span_of_lines(site.lines[0], site.lines[-1]))).strip()
     if lines and (lines.endswith((";", "}", ",")) or site.is_prose(span[1] - 3)):
         yield Proposal(DELETE, [remove(site, *span)], "lines", "part" if "\n" in lines else "line")
@@ -112,6 +114,10 @@ def _parts(site: Site) -> Iterator[Proposal]:
                 yield _keep(site, node, arguments[0], "call")
         if name and receiver and _is_meant(site, receiver):
             yield Proposal(DELETE, [Splice(node.start_byte, name.start_byte, "")], "receiver", "qualifier")
+    for node in site.nodes("field_access", "scoped_type_identifier"):
+        qualifier, name = node.children[0], node.children[-1]
+        if _is_meant(site, qualifier):
+            yield Proposal(DELETE, [Splice(node.start_byte, name.start_byte, "")], node.type, "qualifier")
     for node in site.nodes("cast_expression"):
         yield _keep(site, node, node.children[-1], "cast")
     for node in site.nodes("binary_expression")[:_MOST]:

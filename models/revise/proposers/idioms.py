@@ -136,7 +136,8 @@ def _conditions(site: Site) -> Iterator[Proposal]:
 def _semicolons(site: Site) -> Iterator[Proposal]:
     for body in site.nodes("block", "class_body", "interface_body", "constructor_body", "program"):
         for stray in (child for child in body.children if child.type == ";"):
-            yield Proposal(SEMICOLON, [remove(site, stray.start_byte, stray.end_byte)])
+            if site.covers(*stray.byte_range):
+                yield Proposal(SEMICOLON, [remove(site, stray.start_byte, stray.end_byte)])
 
 
 def _inferred(site: Site) -> Iterator[Proposal]:
@@ -172,14 +173,19 @@ def _asked(site: Site) -> Iterator[Proposal]:
             ],
         )
     if site.remark.says(SWAP.cue + "|null|npe|literal"):
-        for call in site.nodes("method_invocation"):
-            arguments, receiver = call.children[-1].named_children, call.child_by_field_name("object")
-            is_equals = node_text(call.child_by_field_name("name")).startswith("equals")
-            pair = [receiver, *arguments] if is_equals and receiver else arguments[-2:]
+        for pair, detail in _pairs(site):
             if len(pair) == 2:
                 texts = [site.text(node.start_byte, node.end_byte) for node in reversed(pair)]
-                yield Proposal(
-                    SWAP,
-                    list(map(replace_node, pair, texts, strict=True)),
-                    "equals" if is_equals else "arguments",
-                )
+                yield Proposal(SWAP, list(map(replace_node, pair, texts, strict=True)), detail)
+
+
+def _pairs(site: Site) -> Iterator[tuple[list[Node], str]]:
+    for call in site.nodes("method_invocation"):
+        arguments, receiver = call.children[-1].named_children, call.child_by_field_name("object")
+        if receiver and node_text(call.child_by_field_name("name")).startswith("equals"):
+            yield [receiver, *arguments], "equals"
+        else:
+            yield arguments[-2:], "arguments"
+    for node in site.nodes("binary_expression"):
+        if node.children[1].type in ("==", "!=") and node.children[0].type.endswith("_literal"):
+            yield [node.children[0], node.children[-1]], "literal first"

@@ -24,9 +24,11 @@ def propose(site: Site) -> Iterator[Proposal]:
         return
     source, base = site.file.source, site.change.before.source
     packages, seen = (b"java.lang", *_PACKAGE.findall(source)), set()
+    unused = []
     for match in _IMPORT.finditer(source):
         name, is_covered = match[2].decode(), site.covers(*match.span())
         if not _is_used(source, name, match.end()):
+            unused.append(match)
             # Also one whose last use the change took away.
             if is_covered or (not site.remark and _is_used(base, name, base.find(match[0]) + len(match[0]))):
                 detail = "added" if is_covered else "orphaned"
@@ -34,6 +36,20 @@ def propose(site: Site) -> Iterator[Proposal]:
         elif is_covered and (match[1] in packages or match[0] in seen):
             yield Proposal(NEEDLESS, [remove(site, *match.span())], "", name)
         seen.add(match[0])
+    if site.remark and len(unused) > 1 and any(site.covers(*match.span()) for match in unused):
+        names = "`, `".join(match[2].decode() for match in unused)
+        yield Proposal(UNUSED, _without(site, unused), "all", names)
+
+
+def _without(site: Site, imports: list[re.Match[bytes]]) -> list[Splice]:
+    """Neighbours go as one, or both would take the blank line between them along."""
+    spans: list[list[int]] = []
+    for match in imports:
+        if spans and site.file.source[spans[-1][1] : match.start()].isspace():
+            spans[-1][1] = match.end()
+        else:
+            spans.append([*match.span()])
+    return [remove(site, *span) for span in spans]
 
 
 def _is_used(source: bytes, name: str, start: int) -> bool:

@@ -152,17 +152,22 @@ def _expressions(site: Site, quote: str, tokens: list[Token], how: str) -> Itera
             )
     if site.selection and tokens[0].text in _CONTINUING and len(tokens) > 1:
         yield Proposal(INSERT, [insert(end, " " * (quote[0] not in ".,") + quote)], "continuing")
-    if callee and site.selection and callee[1].rpartition(".")[2][:1].islower():
-        yield Proposal(CALL, [insert(start, f"{callee[1]}("), insert(end, ")")], "around", callee[1])
+    if callee and callee[1].rpartition(".")[2][:1].islower():
+        assigned = (node.children[-1] for node in site.nodes("assignment_expression")[:1])
+        for first, last in [site.selection] if site.selection else (node.byte_range for node in assigned):
+            yield Proposal(CALL, [insert(first, f"{callee[1]}("), insert(last, ")")], "around", callee[1])
 
 
 def _insertions(site: Site, quote: str, tokens: list[Token], how: str) -> Iterator[Proposal]:
-    if tokens[-1].text not in (";", "}") or _balance(tokens) or len(tokens) < 3:
+    if tokens[-1].text not in (";", "}", ")") or _balance(tokens) or len(tokens) < 3:
         return
+    if tokens[-1].text == ")":
+        quote, how = f"{quote};", "call"
     statements = site.nodes_ending("_statement", "local_variable_declaration", "field_declaration")
     for node in sorted(statements, key=lambda node: node.end_byte - node.start_byte)[:1]:
         code, indent = indented(site, quote, node.start_byte), indent_at(site, node.start_byte)
         last = node.end_point[0] + 1
+        yield Proposal(REPLACE, [Splice(*node.byte_range, code)], f"{how} for the statement")
         yield Proposal(INSERT, [insert(node.start_byte, f"{code}\n{indent}")], f"{how} before")
         yield Proposal(
             INSERT, [insert(site.file.span_of_lines(last, last)[1], f"{indent}{code}\n")], f"{how} after"

@@ -17,6 +17,7 @@ REWORD = Kind("reword", "Use the wording that the comment gives.", r"typo|should
 SPELL = Kind("spell", "Write `{}`.", r"typo|spell|should be")
 PUNCTUATE = Kind("punctuate", "End the sentence with a full stop.", r"period|full stop|\bdot\b|punct")
 CAPITALISE = Kind("capitalise", "Write `{}`.", r"capital|upper|lower|case")
+INFLECT = Kind("inflect", "Write `{}`.", r"voice|imperative|person|plural|singular|grammar|tense")
 APPEND = Kind("append-comment", "Add the comment `{}`.", r"add|missing|need")
 _MOST_INSERTED = 4  # words
 _PIECE = re.compile(rb"[\w$\x80-\xff]+|[^\s*/]")
@@ -59,11 +60,8 @@ def _words(site: Site, start: int, end: int, where: str) -> Iterator[Proposal]:
         return
     words = list(_WORD.finditer(site.file.source, start, end))[:40]
     here = {match[0].decode() for match in words}
-    offered = [
-        word
-        for word in dict.fromkeys(map(bytes.decode, _WORD.findall(remark.text.encode())))
-        if word not in here
-    ]
+    said = map(bytes.decode, _WORD.findall(remark.point.encode()))
+    offered = [word for word in dict.fromkeys(said) if word not in here]
     for match in words:
         old = match[0].decode()
         is_selected = match.span() == site.selection
@@ -79,6 +77,9 @@ def _words(site: Site, start: int, end: int, where: str) -> Iterator[Proposal]:
                     new,
                     likeness,
                 )
+        if remark.says(INFLECT.cue) and (is_selected or match is words[0]) and old.isalpha():
+            new = old[:-1] if old.endswith("s") else f"{old}s"
+            yield Proposal(INFLECT, [Splice(*match.span(), new)], where, new)
         if remark.says(CAPITALISE.cue) and (is_selected or match is words[0]):
             new = old[0].swapcase() + old[1:]
             yield Proposal(CAPITALISE, [Splice(*match.span(), new)], where, new)
@@ -96,6 +97,8 @@ def _phrases(site: Site, start: int, end: int) -> Iterator[Proposal]:
         if not (pieces := _pieces(quote.encode())) or quote.startswith('"'):
             continue
         yield Proposal(REWORD, fit_text(site, selected, quote, pieces), f"{how} for the spot")
+        if site.selection and (selected[0].start, selected[-1].end) != site.selection:
+            yield Proposal(REWORD, [Splice(*site.selection, quote)], f"{how} for the letters")
         if site.selection and len(pieces) <= _MOST_INSERTED:
             gap = " " * quote[0].isalnum()
             yield Proposal(REWORD, [insert(selected[-1].end, gap + quote)], "after the spot")
