@@ -79,15 +79,16 @@ def _of_statements(file: JavaFile, root: Node) -> Iterator[str]:
             if len({item.text for item in node.children}) < node.child_count:
                 yield "a modifier is repeated"
         elif declared := node.child_by_field_name("name"):
-            yield from _of_variable(file, declared, holder if node.type == "variable_declarator" else node)
+            owner = holder if node.type == "variable_declarator" else node
+            yield from _of_variable(file, declared, owner, None if owner == root else root)
 
 
-def _of_variable(file: JavaFile, declared: Node, owner: Node) -> Iterator[str]:
+def _of_variable(file: JavaFile, declared: Node, owner: Node, scope: Node | None) -> Iterator[str]:
     is_blank = declared.next_sibling is None and owner.type.endswith("_declaration")
     is_final = "final" in modifiers(owner)
     if not is_final and not (is_blank and owner.type == "local_variable_declaration"):
         return
-    name = Name(file, node_text(declared))
+    name = Name(file, node_text(declared), scope)
     definition = name.resolve(declared)
     uses = name.references(definition) if definition else []
     writes = list(filter(is_written, uses))
@@ -112,7 +113,9 @@ def _instance_uses(file: JavaFile, root: Node) -> Iterator[str]:
     used = _captures(root, "names")
     if root.type != "class_declaration" and any(node.type == "this" for node in used):
         yield "static code uses `this`"
-    for text in {node_text(node) for node in used}:
+    members = (d for d in file.declarations.values() if d.kind in ("field", "method"))
+    spelt = {word for d in members for word in (d.words if d.kind == "field" else (d.name,))}
+    for text in spelt.intersection(map(node_text, used)):
         name = Name(file, text)
         for node, _ in name.uses:
             if root.start_byte <= node.start_byte < root.end_byte and (found := name.resolve(node)):

@@ -63,13 +63,13 @@ class Definition(NamedTuple):
 
 
 class Name:
-    """Every place where a file spells one name."""
+    """Every place where a file, or one node of it, spells one name."""
 
-    def __init__(self, file: JavaFile, text: str) -> None:
+    def __init__(self, file: JavaFile, text: str, within: Node | None = None) -> None:
         self.text = text
         self.nodes: list[Node] = []
         self.in_comments: list[int] = []
-        for start in find_word(file.source, text):
+        for start in find_word(file.source, text, *(within.byte_range if within else ())):
             node = file.tree.root_node.descendant_for_byte_range(start, start + 1)
             if node and node.type.endswith("identifier"):
                 self.nodes.append(node)

@@ -44,7 +44,8 @@ def admit(site: Site, source: str, proposals: Iterable[Proposal]) -> Iterator[Ca
         )
         if is_wanted and is_in_place(site, proposal):
             edit = read_edit(site.file, proposal.splices)
-            if edit.parts and edit.parts not in seen and _is_balanced(site, edit):
+            is_new = edit.parts and edit.parts not in seen
+            if is_new and _is_balanced(site, edit) and _is_to_the_point(site, proposal, edit):
                 seen.add(edit.parts)
                 counts[proposal.form] += 1
                 yield Candidate(site, source, proposal, edit)
@@ -66,6 +67,15 @@ def _is_in_style(site: Site, proposal: Proposal) -> bool:
         return True
     room, opposite_room = site.lore.room(proposal.form), site.lore.room(proposal.opposite_form)
     return opposite_room >= _CLEAR_MAJORITY * room + 1
+
+
+def _is_to_the_point(site: Site, proposal: Proposal, edit: Edit) -> bool:
+    """Tidying that the author would do anyway is no answer to a comment about something else."""
+    remark, kind = site.remark, proposal.kind
+    if not remark or not kind.harmless or remark.is_bare or remark.says(kind.cue):
+        return True
+    is_selected = site.selection and site.spot[0] <= edit.start and edit.end <= site.spot[1] + 1
+    return bool(is_selected) or any(word.lower() in remark.gist for word in (*edit.removed, *edit.added))
 
 
 def _is_balanced(site: Site, edit: Edit) -> bool:

@@ -14,7 +14,7 @@ from models.revise.experience import Outcome
 from models.revise.features import Sheet, Table
 
 _ANY = ""
-_PENALTY = 0.25
+_PENALTY = 0.15
 _LEAST_EXAMPLES, _LEAST_USES, _MOST_TERMS = 8, 3, 15_000
 
 

@@ -78,6 +78,11 @@ class Remark:
         """Its words, less those that any comment may hold."""
         return {word.lower() for word in split_words(self.point) if word[0].isalnum()} - _COMMON
 
+    @property
+    def is_bare(self) -> bool:
+        """Whether it leaves the reader to see what is wrong."""
+        return not self.gist or _is_echo(self.text)
+
     def says(self, pattern: str) -> bool:
         return bool(re.search(pattern, self.text, re.IGNORECASE))
 

@@ -19,10 +19,12 @@ _SETTINGS = {
     "force_col_wise": True,
     "max_bin": 63,
     "max_delta_step": 3,
-    "feature_fraction": 0.6,
-    "lambda_l2": 10,
+    "feature_fraction": 0.4,
+    "lambda_l2": 20,
     "min_sum_hessian_in_leaf": 0.3,
-    "min_data_per_group": 20,
+    "min_data_per_group": 100,
+    "cat_smooth": 30,
+    "cat_l2": 50,
 }
 
 

@@ -1,5 +1,6 @@
 """Whether an edit may be shown at all."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise
 
@@ -10,6 +11,7 @@ from models.java.scope import ACCESS, ALWAYS_IN_SCOPE, Name, access, mentions, m
 from models.java.splice import apply_splices
 from models.java.tokens import KEYWORDS
 from models.revise.candidates import Candidate, gather
+from models.revise.edit import Edit
 from models.revise.site import Site
 
 _VOUCHING = ("idioms", "rules")  # Their methods come from the JDK or from merged code.
@@ -25,8 +27,7 @@ def worth_screening(sites: Sequence[Site]) -> list[Candidate]:
 
 def objection(candidate: Candidate) -> str | None:
     """None for a valid edit."""
-    site, edit = candidate.site, candidate.edit
-    splices = candidate.proposal.splices
+    site, splices = candidate.site, candidate.proposal.splices
     start, end = min(splice.start for splice in splices), max(splice.end for splice in splices)
     olds = _overlapping(site.file, start, end)
     if any(declaration.skipped for declaration in olds):
@@ -35,7 +36,7 @@ def objection(candidate: Candidate) -> str | None:
     if edited.problem:
         return "it does not parse"
     news = _overlapping(edited, start, end + len(edited.source) - len(site.file.source))
-    words = dict.fromkeys(w for w in (*edit.removed, *edit.added) if w.isidentifier() and w not in KEYWORDS)
+    words = _names_at_stake(site, candidate.edit, start, end)
     objections = chain(
         _of_change(site, olds, news, edited),
         _of_callers(site, olds, news),
@@ -63,6 +64,27 @@ def _of_change(
     )
     if any(restored) or edited.source.split() == site.change.before.source.split():
         yield "it only undoes the change"
+
+
+def _names_at_stake(site: Site, edit: Edit, start: int, end: int) -> Iterator[str]:
+    """Those that are new, that lose their qualifier, or that lose a definition."""
+    before, after = (
+        Counter(word for lead, word in pairwise(("", *words)) if lead != ".")
+        for words in (edit.before, edit.after)
+    )
+    gained = dict.fromkeys((*edit.added, *(after - before)))
+    for word in gained | dict.fromkeys(edit.removed):
+        if (
+            word.isidentifier()
+            and word not in KEYWORDS
+            and (
+                word in gained
+                or any(
+                    start <= d.name.end_byte and d.name.start_byte <= end for d in site.name(word).definitions
+                )
+            )
+        ):
+            yield word
 
 
 def _of_name(candidate: Candidate, name: Name) -> str | None:

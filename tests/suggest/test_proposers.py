@@ -44,6 +44,7 @@ POM = {"pom.xml": "<project><version>5.4.0-SNAPSHOT</version></project>"}
         ("use(a);", "use", "Add s.wait() here.", "use(a);\ns.wait();"),
         ("// Closes it.\nuse(s);", "Closes", "use the imperative", "// Close it.\nuse(s);"),
         ("// Since 2015.\nuse(s);", "15", "20", "// Since 2020.\nuse(s);"),
+        ("// @returns it\nuse(s);", "returns", "@return", "// @return it\nuse(s);"),
         ('s.equals("x");', "equals", "Flip it, to avoid an NPE", '"x".equals(s);'),
         (
             "if (a > 0) {\n    return;\n} else {\n    use(a);\n}",
@@ -146,3 +147,15 @@ def test_any_comment_gives_only_edits_that_parse(start, length, pieces):
     for edited in fixes(SAMPLE, SAMPLE[start : start + length], "".join(pieces)):
         assert edited != SAMPLE
         assert JavaFile(edited.encode()).problem is None
+
+
+def test_a_fix_keeps_to_what_the_comment_is_about():
+    text = method("if (a > 0)\n    use(a);")
+    assert "add-braces" in fixes(text, "if", "Missing braces.").values()
+    assert "add-braces" not in fixes(text, "if", "Should this also hold for zero?").values()
+
+
+def test_a_parameter_and_its_description_are_no_doubled_word():
+    text = java("/**\n * @param map map of the the names\n */\nvoid f(int map) { g(map); }")
+    doubled = [fixed for fixed, kind in unasked(text).items() if kind == "doubled-word"]
+    assert doubled == [text.replace("the the", "the")]

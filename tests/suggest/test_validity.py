@@ -23,6 +23,7 @@ def objected(text, old, new, **options):
         (method("use(a);"), "use(a)", "use(b)", "`b` is not in scope"),
         (method("{ int b = 0; }\nuse(a);"), "use(a)", "use(b)", "`b` is not in scope"),
         (method("use(a);"), "use(a)", "use(List.of(a))", "`List` is not in scope"),
+        (method("Assert.check(a);"), "Assert.", "", "`check` is not in scope"),
         (method("use(s);"), "use(s)", "use(s.invented())", "`invented` may not exist"),
         (method("int n = a;\nuse(n);"), "int n = a;", "", "`n` is still used"),
         (method("int n = a;\nuse(n);"), "int n", "int m", "`n` is still used"),

@@ -11,6 +11,9 @@ from models.revise.proposal import Kind, Proposal, remove, replace_node, unwrap
 from models.revise.site import Site
 
 _CUE = r"remov|delet|drop|unused|not used|need|necess|redundant|useless|rid of|omit|left ?over|superfl|duplic"
+_DOUBT = (
+    _CUE + r"|why|avoid|debug|unrelated|never|always|already|no longer|dead|revert|left|skip|used|require"
+)
 DELETE = Kind("delete", "Remove this {}.", _CUE)
 UNWRAP = Kind("unwrap", "Keep only what is inside this {}.", _CUE)
 _LISTS = ("argument_list", "formal_parameters", "throws", "type_list", "catch_type", "array_initializer")
@@ -19,7 +22,8 @@ _MOST = 4  # of each sort
 
 
 def propose(site: Site) -> Iterator[Proposal]:
-    if not site.remark:
+    # A line that is about to be rewritten also goes, but deleting it answers no comment.
+    if not site.remark or not (site.selection or site.remark.says(_DOUBT) or site.remark.is_bare):
         return
     yield from _spans(site)
     yield from _comments(site)
@@ -67,7 +71,10 @@ def _spans(site: Site) -> Iterator[Proposal]:
             if node and node.byte_range == (start, end)
             else "code"
         )
-        if sort in _REMOVABLE or sort.endswith(("_statement", "_declaration", "_clause", "annotation")):
+        is_callee = site.file.source.startswith(b"(", end)
+        if (sort in _REMOVABLE and not is_callee) or sort.endswith(
+            ("_statement", "_declaration", "_clause", "annotation")
+        ):
             yield Proposal(DELETE, [remove(site, start, end)], f"selected {sort.rpartition('_')[2]}", "part")
     elif site.selection and site.is_prose(start) and site.text(start, end).isalpha():
         yield Proposal(DELETE, [Splice(start, end, "")], "letters", "part")

@@ -14,7 +14,7 @@ _RUN = re.compile(rb"(?:^[ \t]*//.*\n)+", re.MULTILINE)
 _CODE = re.compile(
     rb"(?m)^\s*//\s*(?:[\w.]+\(.*\);|[\w.<>, ]+ = .*;|(?:if|for) ?\(.*\{|import [\w. ]+;|return \S*;)\s*$"
 )
-_PROSE = re.compile(rb"(?m)^\s*//\s*\w+ [a-z]+ [a-z]+ [a-z]+|^\s*//.*:\s*$")
+_PROSE = re.compile(rb"(?m)^\s*//\s*\w+ [a-z]+ [a-z]+ [a-z]+|^\s*//.*:\s*$|FIXME|TODO")
 _TEMPLATE = re.compile(rb"\s*//\s*TODO Auto-generated[\w ]*\s*")
 
 

@@ -14,7 +14,7 @@ from models.revise.site import Site
 TYPO = Kind("typo", "Did you mean `{}`?", "typo|spell")
 DOUBLED = Kind("doubled-word", "`{}` is written twice.", "typo|twice|doubl|dup", harmless=True)
 _WORD = re.compile(rb"(?<=[ \t\"])[A-Za-z][a-z]{4,19}(?=[,.:;\"]?\s)")
-_DOUBLED = re.compile(rb"(?<= )(?!that)([a-z]{2,})( \1)(?=\s)")
+_DOUBLED = re.compile(rb"(?<= )(?<!@param )(?!that|had)([a-z]{2,})( \1)(?=\s)")
 _LEAST_USES = 300  # of the right word, in the dictionary's corpus
 
 

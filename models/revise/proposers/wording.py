@@ -96,7 +96,9 @@ def _phrases(site: Site, start: int, end: int) -> Iterator[Proposal]:
         quote = " ".join(re.sub(r"(?m)^\s*(/?\*+/?|//)", "", quote).split())
         if not (pieces := _pieces(quote.encode())) or quote.startswith('"'):
             continue
-        yield Proposal(REWORD, fit_text(site, selected, quote, pieces), f"{how} for the spot")
+        # A selection often stops short of the sign that the quote starts with, as in `@return`.
+        lead = [p for p in near if p.end == selected[0].start and p.text == pieces[0].text]
+        yield Proposal(REWORD, fit_text(site, lead + selected, quote, pieces), f"{how} for the spot")
         if site.selection and (selected[0].start, selected[-1].end) != site.selection:
             yield Proposal(REWORD, [Splice(*site.selection, quote)], f"{how} for the letters")
         if site.selection and len(pieces) <= _MOST_INSERTED:
