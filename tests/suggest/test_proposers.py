@@ -152,7 +152,7 @@ def test_any_comment_gives_only_edits_that_parse(start, length, pieces):
 def test_a_fix_keeps_to_what_the_comment_is_about():
     text = method("if (a > 0)\n    use(a);")
     assert "add-braces" in fixes(text, "if", "Missing braces.").values()
-    assert "add-braces" not in fixes(text, "if", "Should this also hold for zero?").values()
+    assert "add-braces" not in fixes(text, "if", "Should this hold for zero?").values()
 
 
 def test_a_parameter_and_its_description_are_no_doubled_word():

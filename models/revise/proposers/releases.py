@@ -13,6 +13,7 @@ ADD = Kind("add-since", "This is new API, so mark it `@since {}`.", "since", har
 UPDATE = Kind("update-since", "The next release is {}.", r"since|\d\.\d|version", harmless=True)
 _SINCE = re.compile(rb"@since (\d+(?:\.\d+)+)")
 _SNAPSHOT = re.compile(rb"<version>(\d+\.\d+)(\.\d+)?-SNAPSHOT</version>")
+_UNWANTED = r"remov|drop|not? need|unne|necessary|internal"
 _MOST_FILES = 20
 # Merged code leaves room to drop the tag only where the project writes it.
 _KEPT, _LEAST_KEPT = "drop-tag:@since", 5
@@ -20,7 +21,8 @@ _KEPT, _LEAST_KEPT = "drop-tag:@since", 5
 
 def propose(site: Site) -> Iterator[Proposal]:
     source = site.file.source
-    for tag in _SINCE.finditer(source):
+    is_unwanted = site.remark and site.remark.says(_UNWANTED) and not site.remark.says(r"\d\.\d")
+    for tag in () if is_unwanted else _SINCE.finditer(source):
         declaration = site.file.declaration_at(tag.start()) if site.covers(*tag.span()) else None
         if declaration and (site.remark or _is_new(site, declaration)):
             for version, detail in _versions(site).items():
