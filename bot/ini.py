@@ -9,14 +9,13 @@ from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
 import msgspec
-from charset_normalizer import from_bytes
+from bs4 import UnicodeDammit
 
 from bot.settings import Names, Paths, Secret, path_spec
 from models.errors import UserError
 
 _MAX_BYTES = 1 << 20
 _BOOLEANS = configparser.ConfigParser.BOOLEAN_STATES
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 # Admins indent as in gerrit.config, and configparser would take a deeper line as part of the one above.
 _INDENT = re.compile(r"^[^\S\n]+(?=[\w-]+\s*(?:=|:\s)|\[.*\]\s*(?:[#;].*)?$)", re.MULTILINE)
 _QUOTED = r""""[^"\n]*"|'[^'\n]*'|“[^”\n]*”|‘[^’\n]*’"""
@@ -27,14 +26,15 @@ _HEADER = re.compile(r"\[\s*(?P<header>.+?)\s*\]\s*(?:[#;].*)?$")
 def read_sections(path: Path) -> dict[str, dict[str, str]]:
     with path.open("rb") as file:
         data = file.read(_MAX_BYTES + 1)
-    decoded = from_bytes(data, threshold=1, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
-    if decoded is None or len(data) > _MAX_BYTES:
+    # A byte order mark, or else the first that fits. A guess from so little text would misread passwords.
+    text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup
+    if text is None or "\0" in text or len(data) > _MAX_BYTES:
         raise UserError("it is no text file of at most 1 MB. Start from config.example.ini.")
     parser = configparser.ConfigParser(interpolation=None, default_section="")
     parser.optionxform = lambda key: key.lower().replace("-", "_")  # type: ignore[assignment]
     parser.SECTCRE = _HEADER
     try:
-        parser.read_string(_INDENT.sub("", re.sub(r"\r+\n?", "\n", str(decoded))))
+        parser.read_string(_INDENT.sub("", re.sub(r"\r+\n?", "\n", text)))
     except configparser.MissingSectionHeaderError as error:
         raise UserError(f"line {error.lineno} is in no section. Put [gerrit] above it.") from None
     except configparser.ParsingError as error:

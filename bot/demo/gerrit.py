@@ -24,7 +24,7 @@ from bot.git.history import meta_tips
 from bot.git.repository import Repository
 from models.errors import UserError
 
-LATEST, OLDEST = "3.14.6", "3.9.4"
+LATEST = "3.14.6"
 _START_SECONDS = 300
 _FIRST_ACCOUNT = 9_000_000  # above the accounts of an imported history
 _SETTINGS = {

@@ -51,12 +51,9 @@ class ChangeInfo(Struct, frozen=True, kw_only=True):
     is_private: bool = False
     work_in_progress: bool = False
     revert_of: int | None = None
-    cherry_pick_of_change: int | None = None
-    contains_git_conflicts: bool = False
     hashtags: tuple[str, ...] = ()
     insertions: int = 0
     deletions: int = 0
-    total_comment_count: int = 0
     meta_rev_id: str | None = None  # the tip of its meta ref
     current_revision: str | None = None
     revisions: dict[str, RevisionInfo] = {}  # by commit
@@ -74,7 +71,6 @@ class CommentInfo(Struct, frozen=True):
     id: str
     path: str = ""
     patch_set: int = 0
-    commit_id: str = ""
     side: str = "REVISION"
     line: int = 0  # 0 for the whole file
     range: CommentRange | None = None
@@ -84,7 +80,6 @@ class CommentInfo(Struct, frozen=True):
     author: AccountInfo = AccountInfo()
     tag: str | None = None
     unresolved: bool = False
-    change_message_id: str | None = None
 
 
 def seconds(timestamp: str) -> int:

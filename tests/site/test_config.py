@@ -51,6 +51,11 @@ def test_a_file_as_people_save_it(text, encoding):
     assert load(text, encoding) == load(SMALLEST)
 
 
+@pytest.mark.parametrize("word", ["敬炊高紧敬炊高紧", "zoë", "пароль", "Ã©"])
+def test_utf_8_is_never_taken_for_another_encoding(word):
+    assert load(SMALLEST.replace("Größe", word)).watches(word)
+
+
 @given(st.text(st.sampled_from("aZ9%$#;=:'\"\\ é[]"), min_size=1))
 def test_any_password_is_read_as_written(tmp_path_factory, password):
     path = tmp_path_factory.getbasetemp() / "password.ini"
