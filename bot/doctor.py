@@ -5,7 +5,6 @@ import shutil
 import stat
 import tempfile
 from collections.abc import Callable, Iterator
-from datetime import UTC, datetime
 from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
@@ -13,14 +12,15 @@ from typing import Any, Literal, NamedTuple
 from urllib.parse import urlsplit
 
 from bot.config import Config
+from bot.dates import day
 from bot.gerrit.client import Gerrit, change_path, quoted
 from bot.gerrit.entities import AccountInfo, ChangeInfo
 from bot.gerrit.errors import Forbidden
 from bot.git.mirror import Mirror
-from bot.report.numbers import counted
 from bot.settings import matches
 from models.bundle import MANIFEST, Bundle
 from models.errors import UserError
+from models.numbers import counted
 lazy from bot.gerrit.stream import open_stream
 lazy from models.revise.transformer.model import best_device
 
@@ -175,7 +175,7 @@ def _bundle(config: Config) -> _Answer:
         return "ok", f"None in {folder}, so `serve` trains its own from the site."
     manifest = Bundle.load(folder).manifest
     learned = ", ".join(project.name for project in manifest.projects)
-    return "ok", f"Learned from {learned}, up to {datetime.fromtimestamp(manifest.until, UTC):%Y-%m-%d}."
+    return "ok", f"Learned from {learned}, up to {day(manifest.until)}."
 
 
 def _device(_: Config) -> _Answer:

@@ -4,7 +4,6 @@ import logging
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 from urllib.parse import SplitResult
 
@@ -31,10 +30,11 @@ def open_sources(names: Sequence[str], config: Config | None = None) -> list[Sou
     return _named_apart([*found.values()])
 
 
-def without_bots(sources: Sequence[Source], config: Config | None) -> list[Source]:
-    """Less the votes and comments of the config's bot accounts."""
-    numbers = _account_numbers(config.gerrit, config.bot.bot_accounts) if config and config.has_bot else ()
-    return [source.without(numbers) for source in sources]
+def open_source(name: str, config: Config | None = None) -> Source:
+    first, *others = open_sources([name], config)
+    if others:
+        raise UserError(f"{name} has {len(others) + 1} projects. Name one, as in {name}/{first.project}.")
+    return first
 
 
 def project_name(repository: Repository) -> str:
@@ -67,17 +67,6 @@ def gerrit_of_clone(repository: Repository, config: Config | None = None) -> tup
     if url := site.web_url(project):
         return Gerrit(config.gerrit if config and config.gerrit.url == url else GerritSettings(url)), project
     raise UserError(f"{project} has no change at {site.url} that would tell its web address. Give --config.")
-
-
-@cache
-def _account_numbers(settings: GerritSettings, names: tuple[str, ...]) -> frozenset[int]:
-    numbers = {int(name) for name in names if name.isdecimal()}
-    for name in (name for name in names if not name.isdecimal()):
-        if account := Gerrit(settings).account(name):
-            numbers.add(account.id)
-        else:
-            log.warning("[bot] bot_accounts names %s, and Gerrit shows no such account.", name)
-    return frozenset(numbers)
 
 
 def _open(name: str, config: Config | None) -> list[Source]:

@@ -108,6 +108,15 @@ class Change(Record, frozen=True):
     def rounds(self) -> int:
         return len(self.reworks)
 
+    def rework_behind(self, patch_set: int) -> int:
+        """The patch set itself, or the one that it only rebases or retitles."""
+        return max(p.number for p in self.reworks if p.number <= patch_set)
+
+    @property
+    def work_in_progress(self) -> bool:
+        last = self.patch_sets[-1]
+        return last.work_in_progress and not any(ready >= last.created for ready in self.marked_ready)
+
     @property
     def review_comments(self) -> list[Comment]:
         """What people other than the owner wrote."""

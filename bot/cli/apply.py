@@ -7,13 +7,12 @@ import click
 
 from bot.cli.options import config_option
 from bot.cli.visit_options import bot_option, url_option
-from models.errors import UserError
-lazy from bot.gerrit.entities import ChangeInfo
 lazy from bot.gerrit.fixes import posted_fixes
 lazy from bot.git.repository import Repository
 lazy from bot.local.apply import apply_suggestions
+lazy from bot.local.checked_out import local_commit
 lazy from bot.local.visit import visit
-lazy from bot.report.numbers import counted
+lazy from models.numbers import counted
 
 
 @click.command()
@@ -46,7 +45,7 @@ def apply(
     clone = Repository.find(Path.cwd())
     here = visit(config_path, url, clone, bot)
     change = here.gerrit.find_change(name, ["ALL_REVISIONS"])
-    commit = _local_commit(clone, change)
+    commit = local_commit(clone, change)
     fixes = [*posted_fixes(here.gerrit, here.trust, change, reviewers=reviewers, answered=answered)]
     ask = sys.stdin.isatty() and not yes
     applied = sum(len(apply_suggestions(clone, [fix], {fix.path: reviewed}, ask)) for fix, reviewed in fixes)
@@ -61,19 +60,3 @@ def apply(
             f"Look with `git diff`, then add them to the change with `git commit --fixup={commit[:12]}` and "
             f"`git rebase -i --autosquash {commit[:12]}^`."
         )
-
-
-def _local_commit(clone: Repository, change: ChangeInfo) -> str:
-    """The same lines can stand on another branch, where the fixes do not belong."""
-    by_footer = ("rev-list", "-1", "--fixed-strings", f"--grep=Change-Id: {change.change_id}", "HEAD", "--")
-    if commit := clone.text(*by_footer):
-        return commit
-    # Some sites ask for no Change-Id.
-    for commit in clone.commits(change.revisions):
-        if not clone.text("rev-list", "-1", commit, "^HEAD", "--"):
-            return commit
-    newest = max(change.revisions.values(), key=lambda revision: revision.number)
-    raise UserError(
-        f"Change {change.number} is not checked out here. Switch to its branch, or run "
-        f"`git fetch origin {newest.ref} && git switch --detach FETCH_HEAD`."
-    )

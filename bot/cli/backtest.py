@@ -6,11 +6,12 @@ lazy from dataclasses import replace
 import click
 
 from bot.cli.options import FOLDER, cluster_option, config_option, date_option, model_option
+lazy from bot.bots import without_bots
 lazy from bot.config import load_config
 lazy from bot.learn import replay
 lazy from bot.learn.cluster import working_on
-lazy from bot.local.settings import source_bundle_folder
-lazy from bot.locate import open_sources, without_bots
+lazy from bot.local.settings import bundle_folder, clone_of
+lazy from bot.locate import open_source
 lazy from bot.report.backtest import write_backtest
 lazy from bot.settings import ProjectSettings
 lazy from bot.source import require_reviews
@@ -36,7 +37,7 @@ def backtest(
 ) -> None:
     """Show what the bot would have posted on past changes.
 
-    The bundle must know nothing of them. With --config, the project's settings apply.
+    The bundle must know nothing of them. With --config, the project's settings apply, but no opt-outs.
 
     \b
     Example:
@@ -44,14 +45,9 @@ def backtest(
       roundzero backtest shop.git --model model --since 2024-01-01 --out report
     """
     config = load_config(config_path) if config_path else None
-    bundle = Bundle.load(model or source_bundle_folder(name))
-    sources = without_bots(open_sources([name], config), config)
-    require_reviews(sources)
-    if len(sources) > 1:
-        raise click.UsageError(
-            f"{name} has {len(sources)} projects. Name one, as in {name}/{sources[0].project}."
-        )
-    source = sources[0]
+    bundle = Bundle.load(model or bundle_folder(clone_of(name)))
+    [source] = without_bots([open_source(name, config)], config)
+    require_reviews([source])
     settings = config.project(source.project) if config else ProjectSettings()
     source = replace(
         source, project=bundle.project(source.repository.roots(), source.project) or source.project

@@ -17,7 +17,6 @@ lazy from bot.local.settings import bundle_folder
 lazy from bot.report.diagnostics import rdjson, sarif
 lazy from bot.report.terminal import plain, show_review
 lazy from models.bundle import Bundle
-lazy from models.findings import DEFAULT_PRECISION, Review
 
 
 @click.command()
@@ -79,7 +78,7 @@ def check(
     if apply:
         for result in results:
             apply_suggestions(repository, result.review.suggestions, result.sources, ask=sys.stdin.isatty())
-    return int(any(_fails(result.review, condition, bundle) for result in results for condition in fail_on))
+    return int(any(_fails(result, condition) for result in results for condition in fail_on))
 
 
 def _write(output: str, repository: Repository, results: list[Checked]) -> None:
@@ -99,10 +98,7 @@ def _write(output: str, repository: Repository, results: list[Checked]) -> None:
         )
 
 
-def _fails(review: Review, condition: str, bundle: Bundle) -> bool:
+def _fails(result: Checked, condition: str) -> bool:
     if condition == "long-review":
-        return review.estimate is not None and review.estimate.rounds == ">6"
-    if condition == "any" or not review.suggestions:
-        return bool(review.suggestions)
-    threshold = bundle.reviser.threshold("upload", DEFAULT_PRECISION["upload"])
-    return threshold is not None and review.suggestions[0].confidence >= threshold
+        return result.review.estimate is not None and result.review.estimate.rounds == ">6"
+    return result.confident if condition == "confident" else bool(result.review.suggestions)

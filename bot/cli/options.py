@@ -41,7 +41,7 @@ model_option = click.option(
     "--model",
     type=FOLDER,
     envvar="ROUNDZERO_MODEL",
-    help="The bundle's folder. Default: `git config roundzero.model`, else .git/roundzero in this clone.",
+    help="The bundle's folder. Default: `git config roundzero.model`, or what `train .` wrote.",
 )
 cluster_option = click.option(
     "--cluster", metavar="ADDRESS", help="A Dask scheduler to work on. Its workers must see the same paths."

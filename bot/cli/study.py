@@ -9,9 +9,10 @@ lazy from rich.table import Table
 
 from bot.cli.options import config_option
 from bot.cli.study_autotransform import autotransform
+lazy from bot.bots import without_bots
 lazy from bot.config import load_config
 lazy from bot.learn.pmcost_study import Result, run_studies
-lazy from bot.locate import open_sources, without_bots
+lazy from bot.locate import open_sources
 
 STUDIES = (
     "headline",

@@ -8,7 +8,7 @@ lazy import msgspec
 
 from bot.cli.options import date_option
 lazy from bot.learn.autotransform_study import Plan, mine_pairs, study
-lazy from bot.locate import open_sources
+lazy from bot.locate import open_source
 lazy from models.revise.transformer.network import Shape
 lazy from models.revise.transformer.protocol import Cell, Split
 
@@ -64,7 +64,7 @@ def autotransform(
       roundzero study autotransform shop.git --minutes 2
       roundzero study autotransform shop.git --decoder script --bpe 5000 --split random
     """
-    [source] = open_sources([name])
+    source = open_source(name)
     cells = [Cell(bucket, kind == "with") for bucket in size for kind in new_tokens]
     plan = Plan(decoder, bpe, split, cells, minutes, separate, shape and Shape(*shape), max_tests)
     for row in study(mine_pairs(source.before(until) if until else source), plan):

@@ -1,5 +1,6 @@
 """The demo's steps: generate, train, replay, and review on a real Gerrit."""
 
+import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -31,8 +32,12 @@ def demo_repository(folder: Path) -> Repository:
         if (folder / ".git").is_dir() and (earlier := Repository(folder.absolute())).config("roundzero.demo"):
             return earlier
         raise UserError(f"{folder} holds something other than a demo. Choose another folder with --out.")
-    with progress("Generating a history"):
-        repository = generate(folder)
+    try:
+        with progress("Generating a history"):
+            repository = generate(folder)
+    except BaseException:
+        shutil.rmtree(folder, ignore_errors=True)  # Half a history would bar the next run.
+        raise
     repository.run("config", "roundzero.model", "../model")
     repository.run("config", "roundzero.demo", "true")
     return repository

@@ -12,10 +12,10 @@ from bot.gerrit.client import Gerrit, change_path
 from bot.gerrit.entities import ChangeInfo, CommentInfo
 from bot.gerrit.posted import posted_suggestion
 from bot.gerrit.trust import Trust
-from bot.report.numbers import counted
 from models.findings import Suggestion
 from models.history import is_automated
 from models.java.file import JavaFile
+from models.numbers import counted
 
 log = logging.getLogger(__name__)
 _BLOCK = re.compile(r"^```suggestion\n((?:.*\n)*?)```", re.MULTILINE)

@@ -10,10 +10,10 @@ from msgspec.structs import replace
 from bot.gerrit.client import Gerrit, change_path
 from bot.gerrit.entities import ChangeInfo
 from bot.gerrit.errors import Forbidden, Rejected
-from bot.report.numbers import counted
 from models.findings import Estimate, Rounds, Suggestion
 from models.history import BOT_TAG
 from models.java.file import JavaFile
+from models.numbers import counted
 
 log = logging.getLogger(__name__)
 HASHTAGS: frozendict[Rounds, str] = frozendict(

@@ -4,8 +4,8 @@ import re
 import textwrap
 from collections.abc import Sequence
 
-from bot.report.numbers import counted
 from models.findings import Estimate, Reason, Suggestion
+from models.numbers import counted
 from models.rounds.wording import chances, headline
 
 MAX_COMMENT_BYTES = 15_000  # Gerrit's 16,384 UTF-16 units also count the path, the tag and ids.

@@ -1,16 +1,17 @@
 """A git repository: its commands and its objects."""
 
 import os
+import shutil
 import subprocess
 import tempfile
 import threading
 from collections.abc import Iterable, Iterator, Mapping
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import batched
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
-import git
+lazy import git
 
 from models.errors import UserError
 from models.patch import Commit
@@ -34,6 +35,8 @@ class Repository:
     """Safe to share between threads, and to send to another process."""
 
     def __init__(self, path: Path, environment: Mapping[str, str] = frozendict()) -> None:
+        if not _has_git():
+            raise UserError("git is not on the PATH. Install git 2.39 or later.")
         self.path = path
         self._git = git.Git(path)
         self._environment = {**_ENVIRONMENT, **environment}
@@ -79,8 +82,8 @@ class Repository:
     def text(self, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
         return self.run(*arguments, stdin=stdin, env=env).decode(errors="surrogateescape").removesuffix("\n")
 
-    def config(self, key: str) -> str | None:
-        return self.text("config", "--default=", "--get", key) or None
+    def config(self, key: str, *options: str) -> str | None:
+        return self.text("config", *options, "--default=", "--get", key) or None
 
     def git_path(self, name: str) -> Path:
         return self.path / self.text("rev-parse", "--git-path", name)
@@ -147,6 +150,11 @@ class Repository:
             self._blob_server.stdin.flush()
             size = self._blob_server.stdout.readline().rpartition(b" ")[2].strip()
             return self._blob_server.stdout.read(int(size) + 1)[:-1] if size.isdigit() else None
+
+
+@cache
+def _has_git() -> bool:
+    return shutil.which("git") is not None
 
 
 def lines(items: Iterable[str]) -> bytes:

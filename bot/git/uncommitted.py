@@ -25,6 +25,8 @@ def uncommitted_patch(repository: Repository, *, working_tree: bool, amend: bool
     objects = repository.git_path("objects")
     head = repository.commits(["HEAD"]).get("HEAD")
     parents = () if head is None else head.parents if amend else (repository.resolve("HEAD"),)
+    if (merging := repository.git_path("MERGE_HEAD")).exists():
+        parents += tuple(merging.read_text().split())
     email = head.author_email if head and amend else repository.config("user.email") or "unknown"
     with TemporaryDirectory() as folder:
         scratch = Path(folder)

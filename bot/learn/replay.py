@@ -5,10 +5,10 @@ from functools import partial
 from typing import NamedTuple
 
 from bot.dates import day
+from bot.learn.author_did import author_did
 from bot.learn.mining import map_changes
 from bot.learn.rounds import replay_rounds
 from bot.policy import Policy, Shown, skip_reason
-from bot.report.author_did import author_did
 from bot.report.backtest_data import Backtest, EstimateRow, Gate, SuggestionRow
 from bot.review import review_code, review_comment
 from bot.settings import ProjectSettings
@@ -92,10 +92,14 @@ def _replay(bundle: Bundle, settings: ProjectSettings, code: ChangeCode) -> Repl
     for _, patch_set, comment in sorted(events(code.change), key=lambda event: event.time):
         if patch_set.number not in code.patches or skip_reason(upload := code.upload(patch_set)):
             continue
+        if not settings.wants_branch(patch_set.branch):
+            continue
         trigger: Trigger = "comment" if comment else "upload"
         wanted = partial(policy.wants, upload)
         if comment is None:
-            suggestions = review_code(upload, bundle, wanted=wanted).suggestions
+            suggestions = review_code(
+                upload, bundle, candidates=settings.max_suggestions + len(shown), wanted=wanted
+            ).suggestions
         elif wanted(comment.path):
             upload = as_of_comment(upload, code.change, comment)
             suggestions = review_comment(upload, comment, bundle).suggestions
@@ -127,11 +131,15 @@ def events(change: Change) -> Iterator[Event]:
     ready += [Event(t, known.patch_sets[-1]) for t in change.marked_ready if (known := change.before(t + 1))]
     reviewed = set()
     for event in sorted(ready, key=lambda event: event.time):
-        rework = max(p.number for p in change.reworks if p.number <= event.patch_set.number)
+        rework = change.rework_behind(event.patch_set.number)
         if rework not in reviewed:
             reviewed.add(rework)
             yield event
     patch_sets = {patch_set.number: patch_set for patch_set in change.patch_sets}
-    yield from (
-        Event(c.written, patch_sets[c.patch_set], c) for c in change.comments if is_request(change, c)
-    )
+    for comment in change.comments:
+        if (
+            is_request(change, comment)
+            and (then := change.before(comment.written + 1))
+            and not then.work_in_progress
+        ):
+            yield Event(comment.written, patch_sets[comment.patch_set], comment)

@@ -36,10 +36,18 @@ def train_revise(sources: Sequence[Source], *, minutes: float, parent: Bundle | 
         [s.before(split) for s in sources], minutes=minutes, parent_files=parent_files
     )
     ranking = train_ranking(sources, split, transformer.files, parent.reviser if parent else None)
+    summary = (*transformer.summary, *ranking.summary)
+    if split > split_time(sources, None) and not all(
+        ranking.scores[trigger]["threshold"] for trigger in _OCCASIONS
+    ):
+        summary += (
+            "The bundle that this one continues knows most of this history, which left little to try "
+            "suggestions on. Train without --from to use more of it.",
+        )
     return Trained(
         {**transformer.files, **ranking.files},
         {"transformer": transformer.scores, **ranking.scores},
-        (*transformer.summary, *ranking.summary),
+        summary,
     )
 
 

@@ -28,7 +28,7 @@ _PROJECTS_REMEMBERED = 32
 class ReplayedEstimate:
     change: Change
     estimate: Estimate
-    paper: Rounds
+    paper: Rounds | None
     majority: Rounds
     impersonal: Rounds  # ours, with personal features off
     newcomer: bool
@@ -85,7 +85,7 @@ def replay_rounds(source: Source, bundle: Bundle, changes: Sequence[Change]) -> 
     known = [rounds_class(merge.rounds) for _, merge in past.merged() if merge.time < until]
     counts = np.bincount(known) if known else bundle.manifest.scores["rounds"]["classes"]
     majority = ROUNDS[np.argmax(counts)]
-    papers = paper_answers(source, past, until, changes) or [majority] * len(changes)
+    papers = paper_answers(source, past, until, changes) or [None] * len(changes)
     replayed = []
     for change, paper in zip(changes, papers, strict=True):
         around = Surroundings(past.episodes[change.number], past)

@@ -16,6 +16,7 @@ from models.bundle import Bundle
 from models.errors import UserError
 from models.findings import Review, Suggestion
 from models.patch import Patch, Upload
+lazy from bot.policy import Policy, skip_reason
 
 log = logging.getLogger(__name__)
 MAX_STACK = 100
@@ -28,6 +29,7 @@ class Checked:
     title: str
     review: Review
     sources: dict[str, bytes]  # the files that have suggestions, as reviewed
+    confident: bool  # whether the bot would post one of them, with its default settings
 
 
 def load_stack(repository: Repository, revision: str) -> list[Patch]:
@@ -68,7 +70,11 @@ def check_patches(
             f"{commit.id[:10]} {commit.message.partition('\n')[0]}" if committed else "Uncommitted changes"
         )
         sources = {s.path: patch.java[s.path].after.source for s in review.suggestions}
-        results.append(Checked(commit.id if committed else None, title, review, sources))
+        posted = (
+            Policy(bundle.reviser.threshold).choose(upload, "upload", review.suggestions) if sources else []
+        )
+        confident = bool(posted) and not skip_reason(upload)
+        results.append(Checked(commit.id if committed else None, title, review, sources, confident))
     return results
 
 

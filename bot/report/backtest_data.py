@@ -15,7 +15,7 @@ class EstimateRow(Struct, frozen=True, kw_only=True):
     status: Status
     actual_rounds: int  # so far, if it is still open
     estimate: Estimate
-    paper: Rounds  # the answer of PMCost's own method
+    paper: Rounds | None  # the answer of PMCost's own method, if it had enough history to learn from
     majority: Rounds  # the commonest class before the cut-off
     newcomer: bool = False
     impersonal: Rounds | None = None  # the answer with personal features off, where that was tried

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from bot.dates import day
 from bot.report.estimate_scores import EstimateScores
-from bot.report.numbers import percent
 from bot.report.suggestion_scores import SuggestionScores
 from models.findings import ROUNDS
+from models.numbers import percent
 
 type XY = tuple[float, float]
 
@@ -52,11 +52,15 @@ def calibration_chart(scores: EstimateScores) -> Chart:
     return Chart(_shares("Chance it gave"), _shares("How often it happened"), lines, [("", (0, 0), (1, 1))])
 
 
+def method_names(scores: EstimateScores) -> dict[str, str]:
+    return {method: METHOD_NAMES[method] for method in scores.methods}
+
+
 def time_chart(scores: EstimateScores) -> Chart:
     periods = scores.over_time
     lines = [
         Line(name, method, [(index, period.macro_f1[method]) for index, period in enumerate(periods)])
-        for method, name in METHOD_NAMES.items()
+        for method, name in method_names(scores).items()
     ]
     last = len(periods) - 1
     dates = Axis("Start of period", {index: day(periods[index].first) for index in (0, last // 2, last)})

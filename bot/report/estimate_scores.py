@@ -40,7 +40,7 @@ class Slice(Struct, frozen=True):
 
 class EstimateScores(Struct, frozen=True, kw_only=True):
     changes: int
-    methods: dict[str, Scores]  # roundzero, paper, majority
+    methods: dict[str, Scores]  # roundzero, paper if it ran, majority
     lead: dict[str, Score]  # roundzero's, in macro-F1, over each other method
     blind_guess: float  # the macro-F1 of drawing the same classes by lot, each as often as it comes
     cost_of_impersonal: Score | None  # in macro-F1; None if turning personal features off changed nothing
@@ -57,7 +57,7 @@ def score_estimates(rows: Sequence[EstimateRow]) -> EstimateScores | None:
     if not merged:
         return None
 
-    def classes(answer: Callable[[EstimateRow], Rounds]) -> Ints:
+    def classes(answer: Callable[[EstimateRow], Rounds | None]) -> Ints:
         return np.array([ROUNDS.index(answer(row)) for row in merged])
 
     def part(indexes: Ints) -> Slice:
@@ -66,7 +66,8 @@ def score_estimates(rows: Sequence[EstimateRow]) -> EstimateScores | None:
 
     truth = np.array([rounds_class(row.actual_rounds) for row in merged])
     ours = classes(lambda row: row.estimate.rounds)
-    others = {"paper": classes(lambda row: row.paper), "majority": classes(lambda row: row.majority)}
+    others = {"paper": classes(lambda row: row.paper)} if merged[0].paper else {}
+    others["majority"] = classes(lambda row: row.majority)
     answers = {"roundzero": ours} | others
     impersonal = classes(lambda row: row.impersonal or row.estimate.rounds)
     chances = np.array([row.estimate.probabilities for row in merged])

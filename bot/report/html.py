@@ -3,7 +3,7 @@
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from bot.dates import day
-from bot.report.numbers import counted, percent
+from models.numbers import counted, percent
 from models.rounds import wording
 
 

@@ -7,6 +7,7 @@ from rich.console import Console
 from rich.text import Text
 
 from models.findings import Estimate, Review, Suggestion
+from models.numbers import counted
 from models.rounds.wording import chances, headline
 
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -24,9 +25,7 @@ def show_review(console: Console, title: str, review: Review) -> None:
         show_suggestion(console, suggestion)
     count = len(review.methods)
     if not review.suggestions:
-        methods = (
-            f" for {count} changed Java method{'s' * (count != 1)}" if count else ": no Java method changed"
-        )
+        methods = f" for {counted(count, 'changed Java method')}" if count else ": no Java method changed"
         console.print(f"\nNo suggestions{methods}.")
     if review.estimate:
         console.print()

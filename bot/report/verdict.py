@@ -6,9 +6,9 @@ from typing import Literal
 from msgspec import Struct
 
 from bot.report.estimate_scores import EstimateScores
-from bot.report.numbers import counted, percent
 from bot.report.suggestion_scores import SuggestionScores
 from models.findings import Trigger
+from models.numbers import counted, percent
 
 type Tone = Literal["good", "unsure", "bad", "silent"]
 
@@ -62,10 +62,11 @@ def _on_estimates(scores: EstimateScores | None) -> Finding:
     if scores.changes in map(sum, scores.confusion):
         text = f"All {scores.changes:,} merged changes fell in one class, so there was nothing to tell apart."
         return Finding(_ESTIMATES, "unsure", "Nothing to judge", text)
-    ours, paper = (scores.methods[name].macro_f1 for name in ("roundzero", "paper"))
+    ours, paper = scores.methods["roundzero"].macro_f1, scores.methods.get("paper")
+    rival = f"{paper.macro_f1.value:.2f} for the PMCost paper's method and " if paper else ""
     text = (
-        f"{_what_quick_meant(scores.confusion)} Macro-F1 is {ours.value:.2f}, against {paper.value:.2f} for "
-        f"the PMCost paper's method and {scores.blind_guess:.2f} for guessing."
+        f"{_what_quick_meant(scores.confusion)} Macro-F1 is {ours.value:.2f}, against "
+        f"{rival}{scores.blind_guess:.2f} for guessing."
     )
     if ours.low > scores.blind_guess:
         return Finding(_ESTIMATES, "good", "Better than guessing", text)

@@ -38,7 +38,7 @@ class Drafter:
 
     def review(self, reviewed: Collection[int]) -> Post | None:
         """A rebase inherits a rework that was not yet reviewed, and is otherwise nothing new."""
-        rework = max(p.number for p in self.code.change.reworks if p.number <= self._patch_set)
+        rework = self.code.change.rework_behind(self._patch_set)
         if any(number >= rework for number in reviewed) or self._is_skipped():
             return None
         review, estimate = self._review(self.policy.settings.max_suggestions)

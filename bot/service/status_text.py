@@ -7,9 +7,9 @@ from rich.console import Console
 from rich.table import Table
 
 from bot.dates import day
-from bot.report.numbers import counted, percent
 from bot.report.terminal import plain
 from bot.service.status import FailedChange, Model, Status
+from models.numbers import counted, percent
 
 _SUBJECTS = {"upload": "on upload", "comment": "under comments", "request": "on request"}
 _NAMES_SHOWN = 3

@@ -6,10 +6,10 @@ import time
 from bot.gerrit.errors import Forbidden, NotFound, Unauthorized
 from bot.git.history import meta_tips
 from bot.git.mirror import Mirror
-from bot.report.numbers import counted
 from bot.service.queue import ChangeKey
 from bot.service.workspace import Workspace
 from models.errors import UserError
+from models.numbers import counted
 lazy from bot.learn.rounds import recall
 
 log = logging.getLogger(__name__)

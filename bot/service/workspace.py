@@ -4,11 +4,11 @@ from collections.abc import Collection, Iterable
 from functools import lru_cache
 from typing import Self
 
+from bot.bots import without_bots
 from bot.config import Config
 from bot.gerrit.client import Gerrit
 from bot.gerrit.conversation import Conversation
 from bot.git.mirror import Mirror
-from bot.locate import without_bots
 from bot.service.bundles import Bundles
 from bot.service.ledger import Ledger
 from bot.service.opt_outs import OptOuts

@@ -8,9 +8,9 @@ from pathlib import Path
 from bot.gerrit.client import Gerrit
 from bot.gerrit.entities import ChangeInfo
 from bot.gerrit.posted import PostedEstimate
-from bot.report.numbers import counted
 from models.errors import UserError
 from models.history import account
+from models.numbers import counted
 lazy from bot.cache import cache_dir
 lazy from bot.git.mirror import Mirror
 lazy from bot.learn.mining import load_code

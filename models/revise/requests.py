@@ -10,9 +10,14 @@ _OWN_FIX = re.compile(r"^\s*`{3,}suggestion\b", re.MULTILINE)
 
 
 def is_request(change: Change, comment: Comment) -> bool:
-    """Judged as of when it was written: open, on the current patch set, and in a thread with no fix yet."""
-    current = max((p.number for p in change.patch_sets if p.created <= comment.written), default=None)
-    if not (comment.unresolved and comment.patch_set == current and is_about_code(change, comment)):
+    """Judged as of when it was written: unresolved, on the current patch set of an open change,
+    and in a thread with no fix yet.
+    """
+    if not (
+        comment.unresolved and is_about_code(change, comment) and (then := change.before(comment.written + 1))
+    ):
+        return False
+    if then.status != "new" or comment.patch_set != then.patch_sets[-1].number:
         return False
     threads = _threads(change)
     thread = threads.get(comment.id, comment.id)

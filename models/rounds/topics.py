@@ -6,6 +6,7 @@ from functools import cached_property
 from statistics import fmean, median_high
 from typing import NamedTuple
 
+from models.numbers import counted
 from models.rounds.episode import Merge
 from models.rounds.facts import MAX_FILES
 from models.rounds.features import Features
@@ -50,19 +51,15 @@ class Case:
         return Told(f"{subject} took {theirs:.1f} rounds on average; the average here is {usual:.1f}")
 
 
-def _count(number: float, noun: str) -> str:
-    return f"{number:,.0f} {noun}{'' if number == 1 else 's'}"
-
-
 def _size(case: Case) -> Told | None:
     shape, lines, files = case.around.facts.shape, case.usual("lines_added"), case.usual("files")
     if not shape.files:
         return Told("it is a merge commit") if shape.merge and not case.more else None
-    size = f"{_count(shape.lines_added, 'line')} added in {_count(shape.files, 'file')}"
+    size = f"{counted(shape.lines_added, 'line')} added in {counted(shape.files, 'file')}"
     if lines is None or files is None:
         telling = shape.lines_added >= _LARGE if case.more else shape.lines_added <= 10
         return Told(size, _size_advice(case) if case.more else None) if telling else None
-    usual = f"; the usual change here adds {lines:,} in {_count(files, 'file')}"
+    usual = f"; the usual change here adds {lines:,} in {counted(files, 'file')}"
     if case.more:
         larger = shape.lines_added > 1.5 * lines or (shape.files >= 3 * files and shape.lines_added >= lines)
         return Told(size + usual, _size_advice(case)) if larger else None
@@ -83,7 +80,7 @@ def _size_advice(case: Case) -> str | None:
         advice.append("If parts of it stand alone, split it into smaller changes.")
     if shape.code_growth >= 50 and not shape.test_added:
         advice.append("No test comes with it: add one if it changes behaviour.")
-    if shape.code_added >= 50 and shape.message_words < 15:
+    if shape.code_added >= 50 and 0 < shape.message_words < 15:
         advice.append("Say in the commit message why it is needed.")
     return " ".join(advice[:2]) or None
 

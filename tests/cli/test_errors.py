@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -46,6 +47,17 @@ def test_bad_input_gets_one_line(places, cwd, command, cause):
     status, out, err = roundzero(*command.split(), cwd=places / cwd)
     assert (status, out, err.count("\n")) == (2, "", 1), err
     assert cause in err
+
+
+def test_without_git_it_says_so(tmp_path):
+    folder = Path(sys.executable).parent
+    done = subprocess.run(
+        [folder / "roundzero", "history", "."], env={"PATH": ""}, cwd=tmp_path, capture_output=True
+    )
+    assert (done.returncode, done.stderr) == (
+        2,
+        b"roundzero: git is not on the PATH. Install git 2.39 or later.\n",
+    )
 
 
 def test_help_loads_nothing_heavy():

@@ -68,12 +68,15 @@ def test_the_bundle_holds_no_address_and_knows_its_people(trained):
     assert not any(b"example.com" in file.read_bytes() for file in (trained[0] / "model").iterdir())
 
 
-def test_a_small_project_continues_from_a_bundle_and_check_finds_the_result(trained, tmp_path):
+def test_a_small_project_continues_from_a_bundle_and_check_finds_the_result(trained, tmp_path, monkeypatch):
     small = generate(tmp_path / "small", changes=50, seed=1).path
+    (tmp_path / "gitconfig").write_text(f"[roundzero]\nmodel = {tmp_path / 'team'}\n")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "gitconfig"))
     outcome = roundzero("train", ".", "--from", trained[0] / "model", "--minutes", 0.01, cwd=small)
     assert outcome.status == 0, outcome.err
     projects = Bundle.load(small / ".git/roundzero").manifest.projects
     assert [project.inherited for project in projects] == [False, True]
+    assert not (tmp_path / "team").exists()
     assert json.loads(roundzero("check", "--format", "json", cwd=small).out)["suggestions"]
 
 

@@ -41,6 +41,13 @@ def test_the_summary_follows_from_the_rows(tmp_path):
         assert (point["made"]["count"], point["made"]["of"]) == (sum(s["made"] for s in above), len(above))
 
 
+def test_a_method_that_could_not_run_is_not_compared_with(tmp_path):
+    write_backtest(backtest([replace(row, paper=None) for row in calibrated_rows(300)]), tmp_path)
+    summary = json.loads((tmp_path / "summary.json").read_bytes())
+    assert summary["estimates"]["methods"].keys() == {"roundzero", "majority"}
+    assert "PMCost paper" not in (tmp_path / "report.html").read_text()
+
+
 def test_open_and_abandoned_changes_are_listed_but_not_scored(tmp_path):
     rows = [estimate_row(1), estimate_row(2, 3, status="new"), estimate_row(3, 3, status="abandoned")]
     replayed = backtest(rows, [suggestion_row(1, True), suggestion_row(2, None)])

@@ -4,9 +4,10 @@ from urllib.parse import quote
 
 import pytest
 
+from bot.bots import without_bots
 from bot.config import load_config
 from bot.git.repository import Repository
-from bot.locate import gerrit_of_clone, open_sources, project_name, site_of_url, without_bots
+from bot.locate import gerrit_of_clone, open_sources, project_name, site_of_url
 from models.errors import UserError
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from bot.git.diffs import load_patch
-from bot.report.author_did import author_did
+from bot.learn.author_did import author_did
 from models.change_code import ChangeCode
 from models.findings import Suggestion
 from models.history import Change
