@@ -10,7 +10,7 @@ from urllib.parse import quote, unquote, urlsplit
 import msgspec
 
 from bot.gerrit.entities import AccountInfo, ChangeInfo, CommentInfo
-from bot.gerrit.errors import GerritError, NotFound, Rejected, Unavailable
+from bot.gerrit.errors import Conflict, GerritError, NotFound, Rejected, Unavailable, Unloadable
 from bot.gerrit.rest import Rest
 from bot.git.credentials import http_environment
 from models.errors import UserError
@@ -57,7 +57,7 @@ class Gerrit(Rest):
     def can_read(self, project: str) -> bool:
         try:
             return self.get(project_path(project), dict[str, Any]).get("state") != "HIDDEN"
-        except NotFound:
+        except NotFound, Conflict:
             self._require_gerrit()
             return False
 
@@ -126,9 +126,12 @@ class Gerrit(Rest):
             ):
                 listed.add(change.number)
         # The index lags and has limits, so the rest are asked for by name.
-        public = {number for number in numbers if number in listed or self._is_public(project, number)}
+        answers = {number: number in listed or self._is_public(project, number) for number in numbers}
+        public = {number for number, answer in answers.items() if answer}
         if len(public) < len(numbers):
             self._require_gerrit()
+        if broken := {number for number, answer in answers.items() if answer is None}:
+            raise Unloadable(broken, public)
         return public
 
     def change_url(self, project: str, number: int) -> str:
@@ -149,11 +152,15 @@ class Gerrit(Rest):
                 f"No Gerrit answers at {self.url}. Check the URL, and that it is running."
             ) from None
 
-    def _is_public(self, project: str, number: int) -> bool:
+    def _is_public(self, project: str, number: int) -> bool | None:
         try:
             return not self.change(project, number, ["SKIP_DIFFSTAT"]).is_private
-        except NotFound:
+        except NotFound, Conflict:
             return False
+        except Unavailable as error:
+            if error.status != 500:
+                raise
+            return None
 
     def _name_in(self, url: str) -> str:
         link, site = urlsplit(url), urlsplit(self.url)

@@ -29,11 +29,19 @@ class NotFound(GerritError):
 
 
 class Conflict(GerritError):
-    """409: the change moved on, or reached a limit."""
+    """409: the change moved on, or reached a limit. To a read: the project is hidden."""
 
 
 class Unavailable(GerritError):
     """Nothing was changed. Try again later."""
+
+
+class Unloadable(Unavailable):
+    """Gerrit fails on some changes, as it does for good on a corrupt one."""
+
+    def __init__(self, broken: set[int], public: set[int]) -> None:
+        super().__init__(f"Gerrit fails to load change {min(broken)}. Its error log says why.", 500)
+        self.broken, self.public = broken, public
 
 
 class OutcomeUnknown(GerritError):

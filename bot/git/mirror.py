@@ -1,5 +1,6 @@
 """Our own copy of a live project. It holds only what the account may read, and nothing private."""
 
+import logging
 import re
 import time
 from collections.abc import Callable, Collection, Iterator
@@ -10,7 +11,7 @@ from typing import Protocol, Self, cast
 import msgspec
 from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_incrementing
 
-from bot.gerrit.errors import NotFound, Unavailable
+from bot.gerrit.errors import NotFound, Unavailable, Unloadable
 from bot.git.history import read_change
 from bot.git.repository import GitError, lines
 from bot.git.store import Refs, Store, change_folder, folder_name, metas, write_whole
@@ -19,6 +20,7 @@ from bot.source import Source
 from models.errors import UserError
 from models.history import Change
 
+log = logging.getLogger(__name__)
 _BRANCHES, _CHANGES = "refs/heads/", "refs/changes/"
 _CHANGES_FETCHED_BY_NAME = 100  # Matching each name against each ref is slow for more.
 _ATTEMPTS, _PAUSE_SECONDS = 3, 0.5
@@ -94,8 +96,8 @@ class Mirror(Store):
                 with self._updating(_BRANCHES, _CHANGES):
                     self._delete(local.keys() - wanted.keys())
                     self._fetch(moved, branches=True, but=unwanted)
-                self.repository.run("pack-refs", "--all")
-                self.repository.run("gc", "--auto", "--quiet")
+                    self.repository.run("pack-refs", "--all")
+                    self.repository.run("gc", "--auto", "--quiet")
             branches = (head, f"{_BRANCHES}main", f"{_BRANCHES}master", *wanted)
             if head := next((ref for ref in branches if ref in wanted and not _number(ref)), ""):
                 self.repository.run("symbolic-ref", "HEAD", head)
@@ -136,9 +138,16 @@ class Mirror(Store):
         stored = self._refused.read_bytes() if self._refused.exists() else b"{}"
         refused = dict(msgspec.json.decode(stored, type=dict[int, str]).items() & offered.items())
         asked = {n for n, tip in offered.items() if tip not in (held.get(n), refused.get(n))}
-        refused |= {n: offered[n] for n in asked - self.site.public_changes(self.project, asked)}
+        try:
+            public, broken = self.site.public_changes(self.project, asked), set[int]()
+        except Unloadable as error:
+            if error.broken & held.keys():  # It may have turned private, and may only be a hiccup.
+                raise
+            log.warning("Left out of %s for now. %s", self.project, error)
+            public, broken = error.public, error.broken
+        refused |= {n: offered[n] for n in asked - public - broken}
         write_whole(self._refused, msgspec.json.encode(refused))
-        return set(refused)
+        return refused.keys() | broken
 
     @_again_if(HiddenRefs)
     def _list_remote(self) -> tuple[Refs, str]:

@@ -21,6 +21,8 @@ def review_by_hand(workspace: Workspace, change: str, *, suggest: bool, post: bo
         raise UserError(
             f"{key.project} is not among [bot] projects in {workspace.config.path}. Add it there."
         )
+    if post and (info.status != "NEW" or not workspace.config.project(key.project).wants_branch(info.branch)):
+        raise UserError(f"{key} is closed, or on an excluded branch. Leave out --post to read the review.")
     workspace.bundle(key.project)  # A missing one is reported before the wait for history.
     workspace.mirror(key.project).sync()
     if post:

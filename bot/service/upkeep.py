@@ -3,7 +3,7 @@
 import logging
 import time
 
-from bot.gerrit.errors import Forbidden, NotFound, Unauthorized
+from bot.gerrit.errors import NotFound, Unauthorized
 from bot.git.history import meta_tips
 from bot.git.mirror import Mirror
 from bot.service.queue import ChangeKey
@@ -91,7 +91,7 @@ def read_project(workspace: Workspace, project: str, left: int = 0) -> None:
     except Unauthorized:
         raise
     except Exception as error:  # Not even a bug in one project's history may hold up the others.
-        if isinstance(error, NotFound | Forbidden):
+        if isinstance(error, NotFound):
             _drop(workspace, project)
             workspace.projects.add([project])
         log.warning(

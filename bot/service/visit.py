@@ -54,6 +54,9 @@ class Visit:
         tips = mirror.repository.refs(*wanted)
         if len(tips) < len(wanted) or tips[ref] != self.conversation.info.meta_rev_id:
             workspace.fetch(project, {number, *workspace.queue.unfetched(project)})
+            # A replica can lag, and a comment that git lacks would pass for one that needs no reply.
+            if (meta := self.conversation.info.meta_rev_id) and not mirror.repository.commits([meta]):
+                raise Unavailable(f"Git does not yet offer the last update of {self.key}.")
         change = read_change(mirror.repository, number)
         code = change and next(load_code(project, mirror.repository, [change]))
         if not code or self.conversation.patch_set not in code.patches:

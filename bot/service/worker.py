@@ -69,10 +69,9 @@ class Worker:
     def _open(self, key: ChangeKey) -> Visit | None:
         try:
             return Visit(self.workspace, key, self.shadow or None)
-        except NotFound:
-            self.workspace.gerrit.can_read(
-                key.project
-            )  # Raises if it is a proxy that says 404 to everything.
+        except NotFound, Conflict:
+            # Raises if it is a proxy that says 404 to everything.
+            self.workspace.gerrit.can_read(key.project)
             return None
 
     def _fail(self, job: Job, error: Exception) -> None:

@@ -9,6 +9,8 @@ import pytest
 from benchmarks.service.proxy import Reply, no_fault
 from bot.gerrit.errors import Unauthorized
 from bot.service import ledger
+from bot.service.upkeep import read_project
+from bot.service.workspace import Workspace
 from models.errors import UserError
 from tests.clones import roundzero
 from tests.service.code import CLEAN, FLAWED, PATH, java
@@ -149,3 +151,19 @@ def test_only_its_owner_can_read_the_state(tmp_path):
     (tmp_path / "state").mkdir(mode=0o755)
     ledger.Ledger(tmp_path / "state").close()
     assert (tmp_path / "state").stat().st_mode & 0o777 == 0o700
+
+
+def test_a_change_that_gerrit_cannot_load_does_not_keep_its_project_from_being_read(bot, owner):
+    broken, sound = (owner.push_change(bot.project, {PATH: FLAWED}) for _ in range(2))
+    bot.proxy.fault = lambda r, forward: Reply(500) if f"~{broken.number}?" in r.path else forward(r)
+    bot.poll()
+    assert (len(bot.posts(broken)), len(bot.posts(sound))) == (0, 1)
+
+
+def test_a_proxy_that_refuses_for_a_while_costs_no_state(bot, owner):
+    owner.push_change(bot.project, {PATH: FLAWED})
+    bot.poll()
+    bot.proxy.fault = lambda request, forward: Reply(403)
+    with Workspace(bot.config) as workspace:
+        read_project(workspace, bot.project)
+    assert [tally.posted for tally in bot.status().outcomes] == [1, 1]

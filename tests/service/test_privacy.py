@@ -43,10 +43,12 @@ def test_a_private_change_is_never_read_even_if_the_bot_is_its_reviewer(bot, own
     assert "private" in outcome.err
 
 
-@pytest.mark.parametrize("how", ["private", "deleted", "unreadable"])
+@pytest.mark.parametrize("how", ["private", "deleted", "unreadable", "hidden"])
 def test_a_reviewed_change_that_is_withdrawn_leaves_the_state(bot, owner, site, how):
     other = site.add_project(f"{bot.project}-other")
-    bot.configure(bot={"projects": f"{bot.project}, {other}" if how == "unreadable" else bot.project})
+    bot.configure(
+        bot={"projects": f"{bot.project}, {other}" if how in ("unreadable", "hidden") else bot.project}
+    )
     pushed = owner.push_change(bot.project, {PATH: SECRET})
     bot.poll()
     assert bot.comments(pushed)
@@ -56,6 +58,8 @@ def test_a_reviewed_change_that_is_withdrawn_leaves_the_state(bot, owner, site, 
         owner.gerrit.post(f"{change_path(bot.project, pushed.number)}/private")
     elif how == "deleted":
         site.admin.gerrit.delete(change_path(bot.project, pushed.number))
+    elif how == "hidden":
+        site.admin.gerrit.put(f"{project_path(bot.project)}/config", {"state": "HIDDEN"})
     else:
         deny_read(site, bot.project)
     bot.poll()
