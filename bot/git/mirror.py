@@ -109,9 +109,9 @@ class Mirror(Store):
             self.sync()
             return
         with self._readable():
-            public = self.site.public_changes(self.project, numbers)
+            public, broken = self._ask(numbers)
             with self._updating(_BRANCHES, *map(change_folder, numbers)):
-                self._delete(self._refs_of(set(numbers) - public))
+                self._delete(self._refs_of(set(numbers) - public - broken))
                 if public:
                     # Branches, once we hold them, spare later fetches the history below each change.
                     self._fetch(public, branches=not self.repository.refs("--count=1", _BRANCHES))
@@ -133,18 +133,22 @@ class Mirror(Store):
                 self._remove()
                 raise
 
+    def _ask(self, numbers: Collection[int]) -> tuple[set[int], set[int]]:
+        """Those that are public, and those that Gerrit cannot load."""
+        try:
+            return self.site.public_changes(self.project, numbers), set()
+        except Unloadable as error:
+            log.warning("Left out of %s for now. %s", self.project, error)
+            return error.public, error.broken
+
     def _unwanted(self, offered: dict[int, str], held: dict[int, str]) -> set[int]:
         """Turning private moves a change's meta ref, so only those that moved are asked about."""
         stored = self._refused.read_bytes() if self._refused.exists() else b"{}"
         refused = dict(msgspec.json.decode(stored, type=dict[int, str]).items() & offered.items())
         asked = {n for n, tip in offered.items() if tip not in (held.get(n), refused.get(n))}
-        try:
-            public, broken = self.site.public_changes(self.project, asked), set[int]()
-        except Unloadable as error:
-            if error.broken & held.keys():  # It may have turned private, and may only be a hiccup.
-                raise
-            log.warning("Left out of %s for now. %s", self.project, error)
-            public, broken = error.public, error.broken
+        public, broken = self._ask(asked)
+        if doubtful := broken & held.keys():  # It may have turned private, and may only be a hiccup.
+            raise Unloadable(doubtful, public)
         refused |= {n: offered[n] for n in asked - public - broken}
         write_whole(self._refused, msgspec.json.encode(refused))
         return refused.keys() | broken
