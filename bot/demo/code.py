@@ -118,6 +118,10 @@ class JavaClass:
     def path(self) -> str:
         return f"src/main/java/{self.package.replace('.', '/')}/{self.name}.java"
 
+    @property
+    def test_path(self) -> str:
+        return f"src/test/resources/{self.package.replace('.', '/')}/{self.name}.txt"
+
     def with_method(self, method: Method) -> Self:
         methods = {m.name: m for m in self.methods} | {method.name: method}
         return replace(self, methods=tuple(methods.values()))

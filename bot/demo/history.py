@@ -38,7 +38,7 @@ class _Project:
         reworks = int(doubt * random.uniform(0.3, 1.5))
         first, method = next(iter(drafts.items()))
         subject = f"Rework {method.name} in {self.classes[first].name}"
-        test = {f"src/test/resources/{self.classes[first].name}.txt": f"case {number}\n"} if tested else {}
+        test = {self.classes[first].test_path: f"case {number}\n"} if tested else {}
 
         rounds: list[Round] = []
         while True:

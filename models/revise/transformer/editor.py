@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 from weakref import WeakKeyDictionary
@@ -60,6 +61,17 @@ class _Reading(NamedTuple):
         return Score(corrected, corrected - self.no_edit, place + self.offset, steps)
 
 
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """The steps are too small to share, and on a busy machine threads spend most of their time waiting."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
 @dataclass(frozen=True)
 class Editor:
     """A query is encoded once for as long as it lives, whatever is asked about it."""
@@ -72,6 +84,7 @@ class Editor:
         model = Model.load(files)
         return cls(model and model.for_inference())
 
+    @_one_thread()
     def glance(self, queries: Sequence[Query]) -> list[Glance]:
         glances = []
         for query, readings in zip(queries, self._open_readings(queries), strict=True):
@@ -81,6 +94,7 @@ class Editor:
             glances.append(Glance(math.exp(sum(reading.no_edit for reading in readings)), starts))
         return glances
 
+    @_one_thread()
     def propose(self, queries: Sequence[Query], k: int) -> list[list[Edit]]:
         """At most k for each query, best first. Each parses, and keeps the layout and comments around it."""
         owned = [(at, r) for at, readings in enumerate(self._open_readings(queries)) for r in readings]
@@ -93,6 +107,7 @@ class Editor:
                     found[at].append((reading.score(len(steps), log_likelihood, place), script))
         return [_best_edits(query, scripts, k) for query, scripts in zip(queries, found, strict=True)]
 
+    @_one_thread()
     def score(
         self, queries: Sequence[Query], candidates: Sequence[Sequence[Sequence[Splice]]]
     ) -> list[list[Score]]:
