@@ -5,8 +5,8 @@ import shutil
 import subprocess
 import tempfile
 import threading
-from collections.abc import Iterable, Iterator, Mapping
-from functools import cache, lru_cache
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache, lru_cache, partial
 from itertools import batched
 from pathlib import Path
 from typing import Any, BinaryIO, Self
@@ -38,11 +38,9 @@ class Repository:
         if not _has_git():
             raise UserError("git is not on the PATH. Install git 2.39 or later.")
         self.path = path
-        self._git = git.Git(path)
-        self._environment = {**_ENVIRONMENT, **environment}
-        self._lock = threading.Lock()
-        self._blob_server: Any = None
-        self.blob = lru_cache(maxsize=256)(self._read_blob)
+        self._start = partial(_start, git.Git(path), path, {**_ENVIRONMENT, **environment})
+        self._blobs = _BlobServer(self._start)
+        self.blob = lru_cache(maxsize=256)(self._blobs.read)
 
     def __reduce__(self) -> tuple[type[Self], tuple[Path]]:
         return type(self), (self.path,)
@@ -129,27 +127,47 @@ class Repository:
 
     def close(self) -> None:
         """Ends the git process that serves blobs. It starts again when needed."""
-        with self._lock:
-            self._blob_server = None
+        self._blobs.close()
         self.blob.cache_clear()
 
-    def _start(self, *arguments: str, stdin: BinaryIO | int, env: Mapping[str, str] | None = None) -> Any:
-        """The process ends with the last reference to it."""
-        if not os.access(self.path, os.X_OK):  # GitPython would run git in the current folder instead.
-            raise GitError(f"Cannot enter {self.path}. Check that it exists and is yours to read.")
-        # GitPython's own readers of objects need git 2.52, which many servers lack.
-        return self._git.execute(
-            ["git", *arguments], istream=stdin, env={**self._environment, **(env or {})}, as_process=True
-        )
 
-    def _read_blob(self, blob: str) -> bytes | None:
+class _BlobServer:
+    """Apart from Repository, since in a cycle its process would live on until a full collection."""
+
+    def __init__(self, start: Callable[..., Any]) -> None:
+        self._start = start
+        self._lock = threading.Lock()
+        self._process: Any = None
+
+    def read(self, blob: str) -> bytes | None:
         with self._lock:
-            if self._blob_server is None or self._blob_server.poll() is not None:
-                self._blob_server = self._start("cat-file", "--batch", stdin=subprocess.PIPE)
-            self._blob_server.stdin.write(lines([blob]))
-            self._blob_server.stdin.flush()
-            size = self._blob_server.stdout.readline().rpartition(b" ")[2].strip()
-            return self._blob_server.stdout.read(int(size) + 1)[:-1] if size.isdigit() else None
+            if self._process is None or self._process.poll() is not None:
+                self._process = self._start("cat-file", "--batch", stdin=subprocess.PIPE)
+            self._process.stdin.write(lines([blob]))
+            self._process.stdin.flush()
+            size = self._process.stdout.readline().rpartition(b" ")[2].strip()
+            return self._process.stdout.read(int(size) + 1)[:-1] if size.isdigit() else None
+
+    def close(self) -> None:
+        with self._lock:
+            self._process = None
+
+
+def _start(
+    launcher: git.Git,
+    path: Path,
+    environment: Mapping[str, str | None],
+    *arguments: str,
+    stdin: BinaryIO | int,
+    env: Mapping[str, str] | None = None,
+) -> Any:
+    """The process ends with the last reference to it."""
+    if not os.access(path, os.X_OK):  # GitPython would run git in the current folder instead.
+        raise GitError(f"Cannot enter {path}. Check that it exists and is yours to read.")
+    # GitPython's own readers of objects need git 2.52, which many servers lack.
+    return launcher.execute(
+        ["git", *arguments], istream=stdin, env={**environment, **(env or {})}, as_process=True
+    )
 
 
 @cache

@@ -1,6 +1,10 @@
+import gc
+
+import psutil
 import pytest
 
 from bot.git.diffs import load_patch, load_patches
+from bot.git.repository import Repository
 from models.errors import UserError
 from tests.clones import Clone
 
@@ -52,3 +56,15 @@ def test_the_edge_of_a_shallow_clone_is_not_taken_for_a_first_commit(tmp_path):
     shallow.git("fetch", "--depth=1", origin.path.as_uri(), "main")
     with pytest.raises(UserError, match="deepen"):
         load_patch(shallow.repository, "FETCH_HEAD")
+
+
+def test_a_repository_that_is_let_go_leaves_no_git_process(tmp_path):
+    clone = Clone(tmp_path)
+    clone.commit({"A.java": "class A {}\n"})
+    before = set(psutil.Process().children())
+    gc.disable()
+    try:
+        assert Repository(tmp_path).blob("HEAD:A.java") == b"class A {}\n"
+        assert set(psutil.Process().children()) <= before
+    finally:
+        gc.enable()
