@@ -48,9 +48,8 @@ class Sources:
             file, text = self._folder / path, self._repository.blob(blob) or b""
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_bytes(text)
-            self._roots[path] = file.parents[
-                match[1].count(b".") + 1 if (match := _PACKAGE.search(text)) else 0
-            ]
+            depth = match[1].count(b".") + 1 if (match := _PACKAGE.search(text)) else 0
+            self._roots[path] = file.parents[min(depth, path.count("/"))]
         self._blobs = blobs
         return os.pathsep.join(sorted(map(str, set(self._roots.values()))))
 

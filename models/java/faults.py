@@ -16,6 +16,7 @@ _EFFECTS = frozenset(
 )
 _FUNCTIONS = ("method_declaration", "constructor_declaration", "lambda_expression")
 _ACCESS = {"public", "protected", "private"}
+_OF_MEMBERS = _ACCESS | {"static", "volatile", "transient"}
 
 
 def faults(file: JavaFile, declarations: Iterable[Declaration]) -> Counter[str]:
@@ -78,6 +79,10 @@ def _of_statements(file: JavaFile, root: Node) -> Iterator[str]:
         elif node.type == "modifiers":
             if len({item.text for item in node.children}) < node.child_count:
                 yield "a modifier is repeated"
+            if holder.parent and holder.parent.type == "block":
+                yield from (
+                    "a local cannot have that modifier" for item in node.children if item.type in _OF_MEMBERS
+                )
         elif declared := node.child_by_field_name("name"):
             owner = holder if node.type == "variable_declarator" else node
             yield from _of_variable(file, declared, owner, None if owner == root else root)

@@ -39,6 +39,7 @@ def objected(text, old, new, **options):
         (java("private void f(int a) {}\nvoid g() { f(1); }"), "int a", "", "a call would have to change"),
         (java("@Override\npublic void run() {}"), "run", "start", "overrides"),
         (java("private static int n;\nstatic int f() { return n; }"), "static int n", "int n", "static code"),
+        (method("class B {}"), "class B", "static class B", "a local cannot"),
         (java("int n;"), "class A", "class B", "renamed"),
         (method("use(a);\n" * 45), "use(a);\n        " * 44, "", "not admitted"),
     ],
