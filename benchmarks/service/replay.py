@@ -11,16 +11,18 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
 import click
 
 from benchmarks.service.harness import ROUNDZERO, Bot, Stage, staged
-from benchmarks.service.rewind import rewind
+from benchmarks.service.rewind import Gaps, rewind
 from bot.dates import parse_time
 from bot.demo.gerrit_user import Pushed, User
 from bot.git.history import meta_tips
+from bot.git.repository import Repository
 from bot.learn.mining import load_code
 from bot.locate import open_sources
 from bot.policy import skip_reason
@@ -95,10 +97,14 @@ def _owners(stage: Stage, past: Source, uploads: list[Upload], bundle: Bundle) -
     return [users.get(number or 0, stage.owner) for number in authors]
 
 
-def _replay(stage: Stage, bot: Bot, source: Source, upload: Upload, owner: User) -> _Replayed:
-    commit, branch = upload.patch.commit, source.repository.text("symbolic-ref", "--short", "HEAD")
-    owner.push_commit(_PROJECT, source.repository, f"+{commit.parents[0]}", f"refs/heads/{branch}")
-    owner.push_commit(_PROJECT, source.repository, commit.id, f"refs/for/{branch}")
+def _replay(stage: Stage, bot: Bot, then: Repository, gaps: Gaps, upload: Upload, owner: User) -> _Replayed:
+    commit, branch = upload.patch.commit, then.text("symbolic-ref", "--short", "HEAD")
+    parent, pushed_commit = commit.parents[0], commit.id
+    if commit.id in gaps.commits:
+        parent = gaps.copy(then, then.commits([parent])[parent], "HEAD")
+        pushed_commit = gaps.copy(then, commit, parent)
+    owner.push_commit(_PROJECT, then, f"+{parent}", f"refs/heads/{branch}")
+    owner.push_commit(_PROJECT, then, pushed_commit, f"refs/for/{branch}")
     uploaded = time.time()
     number = max(meta_tips(stage.site.repository(_PROJECT)))
     reviewed = bot.wait_for(f"~{number}: posted").time - uploaded
@@ -129,10 +135,11 @@ def main(mirror: str, out: Path, day: str, changes: int, minutes: float) -> None
     [source], cut_off, model = open_sources([mirror]), parse_time(day), out.absolute() / "model"
     branch = source.repository.text("symbolic-ref", "--short", "HEAD")
     uploads = _java_uploads(source, cut_off, branch, changes)
-    with (
-        tempfile.TemporaryDirectory() as scratch,
-        staged(mirrors={_PROJECT: rewind(source, cut_off, Path(scratch, "then.git")).path}) as stage,
-    ):
+    gaps = Gaps.of(source.repository)
+    with ExitStack() as stack:
+        scratch = stack.enter_context(tempfile.TemporaryDirectory())
+        then = rewind(source, cut_off, Path(scratch, "then.git"), gaps)
+        stage = stack.enter_context(staged(mirrors={_PROJECT: then.path}))
         config = stage.configure([_PROJECT], bot={"model": model}, learning={"retrain_days": 0})
         if not (model / MANIFEST).exists():
             url = f"{stage.site.url}/{_PROJECT}"
@@ -141,7 +148,7 @@ def main(mirror: str, out: Path, day: str, changes: int, minutes: float) -> None
         owners = _owners(stage, source.before(cut_off), uploads, Bundle.load(model))
         with Bot(config) as bot:
             click.echo(bot.wait_for(": read ").message)
-            done = [_replay(stage, bot, source, *pair) for pair in zip(uploads, owners, strict=True)]
+            done = [_replay(stage, bot, then, gaps, *pair) for pair in zip(uploads, owners, strict=True)]
     (out / "reviews.md").write_text("\n\n".join(replayed.text for replayed in done) + "\n", "utf-8")
     click.echo(_summary("Upload to comment", [replayed.reviewed for replayed in done]))
     click.echo(_summary("Command to answer", [replayed.answered for replayed in done]))

@@ -81,7 +81,7 @@ def _of_statements(file: JavaFile, root: Node) -> Iterator[str]:
                 yield "a modifier is repeated"
             if holder.parent and holder.parent.type == "block":
                 yield from (
-                    "a local cannot have that modifier" for item in node.children if item.type in _OF_MEMBERS
+                    "a local cannot have that modifier" for word in modifiers(holder) if word in _OF_MEMBERS
                 )
         elif declared := node.child_by_field_name("name"):
             owner = holder if node.type == "variable_declarator" else node
