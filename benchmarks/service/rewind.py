@@ -31,7 +31,7 @@ class Gaps:
             "--no-abbrev",
             "--no-renames",
         )
-        paths, commits, commit = set(), set(), ""
+        paths, commits, commit = set[str](), set[str](), ""
         for line in filter(None, mirror.text(*log).split("\n")) if lacking else ():
             if not line.startswith(":"):
                 commit, *parents = line.split()

@@ -85,9 +85,9 @@ def replay_rounds(source: Source, bundle: Bundle, changes: Sequence[Change]) -> 
     known = [rounds_class(merge.rounds) for _, merge in past.merged() if merge.time < until]
     counts = np.bincount(known) if known else bundle.manifest.scores["rounds"]["classes"]
     majority = ROUNDS[np.argmax(counts)]
-    papers = paper_answers(source, past, until, changes) or [None] * len(changes)
+    papers: Sequence[Rounds | None] = paper_answers(source, past, until, changes) or ()
     replayed = []
-    for change, paper in zip(changes, papers, strict=True):
+    for change, paper in zip(changes, papers or [None] * len(changes), strict=True):
         around = Surroundings(past.episodes[change.number], past)
         estimate = bundle.estimator.explain(project, around)
         impersonal = bundle.estimator.explain(project, around, personal=False).rounds

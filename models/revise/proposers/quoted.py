@@ -154,8 +154,8 @@ def _expressions(site: Site, quote: str, tokens: list[Token], how: str) -> Itera
         yield Proposal(INSERT, [insert(end, " " * (quote[0] not in ".,") + quote)], "continuing")
     if callee and callee[1].rpartition(".")[2][:1].islower():
         assigned = (node.children[-1] for node in site.nodes("assignment_expression")[:1])
-        for first, last in [site.selection] if site.selection else (node.byte_range for node in assigned):
-            yield Proposal(CALL, [insert(first, f"{callee[1]}("), insert(last, ")")], "around", callee[1])
+        for left, right in [site.selection] if site.selection else (node.byte_range for node in assigned):
+            yield Proposal(CALL, [insert(left, f"{callee[1]}("), insert(right, ")")], "around", callee[1])
 
 
 def _insertions(site: Site, quote: str, tokens: list[Token], how: str) -> Iterator[Proposal]:
