@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
+from itertools import compress
 from math import exp
 from typing import NamedTuple
 
@@ -137,6 +138,13 @@ class Teacher:
             for path in {c.site.change.path for c in candidates} - {p for n, p in sequels if n == number}:
                 sequels[number, path] = Sequel(code, number, path)
             made = [sequels[number, c.site.change.path].holds(c.edit) for c in candidates]
+            if trigger == "comment":
+                # Half an edit also lies on the way to what the author wrote, and may not even compile.
+                wholes = [set(c.edit.parts) for c in compress(candidates, made)]
+                made = [
+                    is_made and not any(set(c.edit.parts) < w for w in wholes)
+                    for c, is_made in zip(candidates, made, strict=True)
+                ]
             posts = [c for c in change.comments if c.tag == BOT_TAG and c.patch_set <= number]
             return np.array(made), np.array([any(_is_on(post, c) for post in posts) for c in candidates])
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import groupby
-from math import sqrt
+from math import nextafter, sqrt
 from typing import NamedTuple, Self
 
 from msgspec import Struct
@@ -52,8 +52,11 @@ class Gate(Struct, frozen=True):
     def threshold(self, precision: float) -> float | None:
         if (level := self.level(precision)) is None:
             return None
-        # If every trial passes, nothing speaks against an edit that is likely enough by itself.
-        return min(level.confidence, precision) if level is self.levels[-1] else level.confidence
+        # Down to the next trials, nothing speaks against an edit that is likely enough by itself.
+        below = max(
+            (other.confidence for other in self.levels if other.confidence < level.confidence), default=0
+        )
+        return min(level.confidence, max(precision, nextafter(below, 1)))
 
     def level(self, precision: float) -> Level | None:
         """The lowest that keeps the promise. Sure edits may not carry hopeless ones along."""

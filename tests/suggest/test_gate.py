@@ -12,7 +12,7 @@ def trials(confidence, made, count, *, changes=None):
 
 def test_the_threshold_is_the_lowest_that_keeps_the_promise():
     gate = Gate.of(trials(0.9, 90, 100) + trials(0.4, 40, 100) + trials(0.3, 20, 200))
-    assert [gate.threshold(precision) for precision in (0.5, 0.8, 0.95)] == [0.4, 0.9, None]
+    assert [gate.threshold(precision) for precision in (0.5, 0.8, 0.95)] == [0.4, 0.8, None]
 
 
 def test_the_bound_decides_and_not_the_share():
@@ -25,7 +25,11 @@ def test_many_edits_in_a_few_changes_show_nothing():
 
 
 def test_sure_edits_carry_no_hopeless_ones():
-    assert Gate.of(trials(0.99, 500, 500) + trials(0.01, 0, 100)).threshold(0.5) == 0.99
+    assert Gate.of(trials(0.99, 500, 500) + trials(0.01, 0, 100)).threshold(0.5) == 0.5
+
+
+def test_the_threshold_stays_above_trials_that_failed():
+    assert 0.7 < Gate.of(trials(0.9, 90, 100) + trials(0.7, 0, 200)).threshold(0.5) < 0.71
 
 
 def shortlists(random, count, chance, *, shown=False):
