@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from bot.config import load_config
 from bot.demo.history import generate
+from bot.demo.writer import BRANCH
 from bot.git.repository import Repository
 from bot.learn.replay import backtest
 from bot.learn.training import train
@@ -66,6 +67,11 @@ def review_on_gerrit(repository: Repository, model: Path) -> list[tuple[str, str
         config = load_config(
             site.write_config(Path(scratch) / "roundzero.ini", bot, [_PROJECT], bot=settings)
         )
+        # Gerrit makes no change of a commit that one of its branches holds.
+        served = site.repository(_PROJECT)
+        served.run("symbolic-ref", "HEAD", BRANCH)
+        for branch in served.refs("refs/heads").keys() - {BRANCH}:
+            served.run("update-ref", "-d", branch)
         pushed = owner.push_for_review(_PROJECT, repository, repository.resolve("HEAD"), "main")
         serve_once(config)
         messages = owner.gerrit.change(_PROJECT, pushed.number, ["MESSAGES"]).messages
