@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from bot.config import load_config
 from bot.demo import code
 from bot.demo.gerrit import ThrowawayGerrit
+from bot.demo.gerrit_jars import missing_tools
 from bot.demo.history import generate
 from bot.gerrit.client import change_path
 from bot.git.history import change_ref
@@ -20,7 +21,7 @@ from bot.service.schedule import Schedule
 from bot.service.workspace import Workspace
 from models.bundle import Bundle
 from models.history import BOT_TAG
-from tests.gerrit_fixtures import JARS
+from tests.gerrit_fixtures import JARS, VERSIONS
 from tests.service.code import FLAWED, PATH
 from tests.service.test_privacy import PLANTED, holds_planted
 
@@ -37,7 +38,10 @@ def renumber(repository, offset):
 
 
 @pytest.fixture(scope="module")
-def site(gerrit_version, tmp_path_factory):
+def site(tmp_path_factory):
+    """Of one version only: the trainings are slow, and the same on any."""
+    if reason := missing_tools():
+        pytest.skip(reason)
     folder = tmp_path_factory.mktemp("learning")
     public = generate(folder / "public", CHANGES)
     with pytest.MonkeyPatch.context() as patch:
@@ -45,7 +49,7 @@ def site(gerrit_version, tmp_path_factory):
         restricted = generate(folder / "restricted", CHANGES, seed=1)
     renumber(restricted, 1000)
     mirrors = {"public": public.path, "restricted": restricted.path}
-    with ThrowawayGerrit(folder, gerrit_version, mirrors=mirrors, jars=JARS) as started:
+    with ThrowawayGerrit(folder, VERSIONS[-1], mirrors=mirrors, jars=JARS) as started:
         yield started
 
 
