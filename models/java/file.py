@@ -47,8 +47,15 @@ class JavaFile:
 
     def declaration_at(self, offset: int) -> Declaration | None:
         """The innermost declaration that holds the offset, with the comments above it."""
-        holders = (d for d in self.declarations.values() if offset < d.end and d.doc_start <= offset)
-        return max(holders, key=lambda declaration: declaration.start, default=None)
+        begun = bisect_right(self._ordered, offset, key=lambda declaration: declaration.start)
+        # Only the next one's comments can reach back this far, and finding them is slow in a large class.
+        if begun < len(self._ordered) and self._ordered[begun].doc_start <= offset:
+            return self._ordered[begun]
+        return next((d for d in reversed(self._ordered[:begun]) if offset < d.end), None)
+
+    @cached_property
+    def _ordered(self) -> list[Declaration]:
+        return list(self.declarations.values())
 
     @cached_property
     def line_starts(self) -> list[int]:

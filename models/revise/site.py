@@ -70,7 +70,11 @@ class Site:
     @cached_property
     def lines(self) -> list[int]:
         if not self.remark:
-            return self.touched[:_MAX_TOUCHED_LINES]
+            skipped = (d for _, d in self.change.changed if d.skipped)
+            unread = {line for d in skipped for line in range(d.start_line, d.end_line + 1)}
+            return [line for line in self.touched if line not in unread][:_MAX_TOUCHED_LINES]
+        if self.declaration and self.declaration.skipped:
+            return []
         first, last = map(self.file.line_of, self.spot)
         return list(range(first, last + 1))[:MAX_LINES]
 
