@@ -140,6 +140,7 @@ def main(mirror: str, out: Path, day: str, changes: int, minutes: float) -> None
         scratch = stack.enter_context(tempfile.TemporaryDirectory())
         then = rewind(source, cut_off, Path(scratch, "then.git"), gaps)
         stage = stack.enter_context(staged(mirrors={_PROJECT: then.path}))
+        stage.site.admin.gerrit.put(f"projects/{_PROJECT}/config", {"require_change_id": "FALSE"})
         config = stage.configure([_PROJECT], bot={"model": model}, learning={"retrain_days": 0})
         if not (model / MANIFEST).exists():
             url = f"{stage.site.url}/{_PROJECT}"

@@ -73,8 +73,8 @@ class Repository:
             lines = errors.decode(errors="replace").strip().splitlines() or [
                 f"exit status {child.returncode}"
             ]
-            reason = next((line for line in lines if line.startswith(("fatal:", "error:"))), lines[-1])
-            raise GitError(f"git: {reason.removeprefix('fatal: ')}")
+            reason = next((line for line in lines if line.startswith(("fatal:", "error:", " ! "))), lines[-1])
+            raise GitError(f"git: {reason.removeprefix('fatal: ').strip()}")
         return output
 
     def text(self, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
