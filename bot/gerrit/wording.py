@@ -45,12 +45,15 @@ def estimate_text(estimate: Estimate, reviewers: Sequence[int] = ()) -> str:
     )
 
 
-def review_text(estimate: str, notices: Sequence[str], java: bool, suggestions: int) -> str:
-    """The message of an unasked review. `estimate` is empty after the first."""
+def review_text(estimate: str, notices: Sequence[str], has_more: bool, suggestions: int) -> str:
+    """The message of an unasked review. `estimate` is empty after the first.
+
+    It invites a request only where there was something to suggest.
+    """
     if not estimate and not suggestions:
         return ""
     found = counted(suggestions, "suggestion") + ONE_CLICK if suggestions else ""
-    footer = _FOOTER.format("more " if suggestions else "") if estimate and java else ""
+    footer = _FOOTER.format("more " if suggestions else "") if estimate and (has_more or suggestions) else ""
     return _paragraphs(estimate, _notices(notices), f"{found} {footer}".strip())
 
 

@@ -45,7 +45,7 @@ class Drafter:
         fixes = self._fixes(self.policy.choose(self._upload, "upload", review.suggestions, self._shown))
         if not fixes and not estimate:
             return None
-        words = partial(wording.review_text, estimate, review.notices, bool(review.methods))
+        words = partial(wording.review_text, estimate, review.notices, bool(review.suggestions))
         return Post(self._upload.patch.commit.id, words, fixes, review.estimate)
 
     def replies(self, comment_ids: Collection[str]) -> Post | None:

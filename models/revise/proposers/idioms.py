@@ -18,7 +18,7 @@ INLINE = Kind(
     "inline", "`{}` is used once, right below.", r"inlin|direct|just return|variable|local", "", True
 )
 COMPARISON = Kind("plain-condition", "A boolean needs no comparison.", r"true|false|simpl|bool", "", True)
-EMPTY = Kind("is-empty", "Ask whether it is empty.", "empty")
+EMPTY = Kind("is-empty", "`isEmpty()` says this more plainly.", "empty")
 THIS = Kind("drop-this", "`this.` is not needed here.", r"this\.|[\"'`]this|qualif", harmless=True)
 SEMICOLON = Kind("drop-semicolon", "This semicolon does nothing.", r"semi|;", harmless=True)
 VAR = Kind("use-var", "Let the type be inferred.", r"\bvar\b|inference")

@@ -11,7 +11,7 @@ from models.revise.site import Site
 _CUE = r"unused|not used|never|remov|needed|import"
 UNUSED = Kind("unused-import", "Nothing in this file uses `{}`.", _CUE, harmless=True)
 NEEDLESS = Kind("needless-import", "`{}` is in scope without this import.", _CUE + "|dup", harmless=True)
-ORDER = Kind("sort-imports", "Keep these imports in order, as they were.", "order|sort", harmless=True)
+ORDER = Kind("sort-imports", "Sort these imports.", "order|sort", harmless=True)
 _IMPORT = re.compile(rb"^import\s+(?:static\s+)?([\w.]+)\.(\w+)\s*;", re.MULTILINE)
 _GROUP = re.compile(rb"(?:^import [\w.]+;\r?\n)+|(?:^import static [\w.]+;\r?\n)+", re.MULTILINE)
 _PACKAGE = re.compile(rb"^package\s+([\w.]+)", re.MULTILINE)
