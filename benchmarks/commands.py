@@ -13,7 +13,10 @@ import psutil
 
 class Cost(NamedTuple):
     seconds: float
-    peak_bytes: int  # of the process and its workers together
+    peak_bytes: int  # of the process and its workers together; 0 if it ended before the first sample
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.1f} s" + (f", {self.peak_bytes / 1e9:.1f} GB" if self.peak_bytes else "")
 
 
 def run_roundzero(*arguments: object, cache: Path, cwd: Path | None = None) -> Cost:

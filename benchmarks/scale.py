@@ -10,6 +10,7 @@ from bot.dates import day
 from bot.demo.history import generate
 from bot.git.history import change_ref
 from bot.git.repository import Repository
+from models.bundle import Bundle
 
 _REPLAYED_SHARE = 0.02
 
@@ -27,9 +28,13 @@ def measure(changes: int, folder: Path) -> dict[str, Cost]:
         "`backtest`, the last 2%": ("backtest", ".", *model, "--since", cut_off, "--out", folder / "out"),
         "`check`": ("check", *model),
     }
-    return {
+    costs = {
         name: run_roundzero(*words, cache=folder, cwd=repository.path) for name, words in commands.items()
     }
+    [project] = Bundle.load(folder / "model").manifest.projects
+    if project.changes < changes * (1 - 2 * _REPLAYED_SHARE):
+        raise click.ClickException(f"`train` learned from only {project.changes:,} changes of {kept}.")
+    return costs
 
 
 @click.command(help=__doc__)
@@ -46,9 +51,7 @@ def main(changes: int, folder: Path) -> None:
     small, large = costs
     click.echo(f"| Command | {changes:,} changes | {changes * 10:,} changes | Ratio |\n|---|---|---|---|")
     for name in small:
-        cells = (
-            f"{cost.seconds:.1f} s, {cost.peak_bytes / 1e9:.1f} GB" for cost in (small[name], large[name])
-        )
+        cells = (str(cost) for cost in (small[name], large[name]))
         click.echo(f"| {name} | {' | '.join(cells)} | {large[name].seconds / small[name].seconds:.1f} |")
 
 

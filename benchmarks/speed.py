@@ -87,7 +87,7 @@ def replaying(repository: Repository, model: Path, scratch: Path) -> Iterator[Ro
     cost = run_roundzero(
         "backtest", repository.path, "--model", model, *span, "--out", scratch / "out", cache=scratch
     )
-    yield "`backtest`, the year after the cut-off", f"{cost.seconds:.0f} s, {cost.peak_bytes / 1e9:.1f} GB"
+    yield "`backtest`, the year after the cut-off", str(cost)
 
 
 def _timed[T](work: Callable[[], T]) -> tuple[float, T]:

@@ -84,11 +84,13 @@ def generate(folder: Path, changes: int = DEFAULT_CHANGES, seed: int = 0) -> Rep
     repository.run("init", "--initial-branch=new-change", "--object-format=sha1")
     project = _Project(Random(seed), people=8 + changes // 200)
     seconds = min(6 * 3600, max(_LONGEST_SPAN // changes, 1800))
+    # A long history starts earlier, since nothing is learned from the future.
+    started = STARTED - max(changes * seconds - _LONGEST_SPAN, 0)
     readme = {"README.md": f"A generated project, with {changes} generated reviews.\n"}
-    write_commit(repository, BRANCH, _FIRST_ACCOUNT, STARTED, "Start the project\n", readme)
+    write_commit(repository, BRANCH, _FIRST_ACCOUNT, started, "Start the project\n", readme)
     for numbers in batched(range(1, changes + 1), _CHANGES_PER_IMPORT, strict=False):
-        write_history(repository, [project.story(n, STARTED + n * seconds, seconds) for n in numbers])
-    time = STARTED + (changes + 1) * seconds
+        write_history(repository, [project.story(n, started + n * seconds, seconds) for n in numbers])
+    time = started + (changes + 1) * seconds
     write_commit(
         repository,
         "refs/heads/new-change",
