@@ -1,6 +1,7 @@
 """Work on the code of many changes, spread over cores or a cluster, and remembered between runs."""
 
 import hashlib
+import os
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -66,10 +67,15 @@ def map_changes[T](
     results: list[T] = []
     with progress(description, len(changes)) as report:
         tasks = (delayed(work)(batch) for batch in batched(changes, _CHANGES_PER_TASK, strict=False))
-        for done in Parallel(n_jobs=-1, return_as="generator")(tasks):
+        for done in Parallel(n_jobs=-1, return_as="generator", initializer=_keep_off_the_gpu)(tasks):
             results += done
             report(len(results))
     return results
+
+
+def _keep_off_the_gpu() -> None:
+    """There is a worker for each core, and a CUDA context for each would fill a small card."""
+    os.environ["CUDA_VISIBLE_DEVICES"] = ""
 
 
 def mine[T](

@@ -8,6 +8,8 @@ from distributed import LocalCluster
 from bot.dates import parse_time
 from bot.demo.gerrit_jars import missing_tools
 from bot.demo.history import generate
+from bot.learn.mining import map_changes
+from bot.locate import open_source
 from models.bundle import Bundle
 from tests.clones import roundzero
 
@@ -60,6 +62,16 @@ def test_a_cluster_gives_the_same_results(trained):
         assert cluster.scheduler.n_tasks > 0
     for name in ("estimates.jsonl", "suggestions.jsonl"):
         assert (folder / "dask" / name).read_text() == (folder / "out" / name).read_text()
+
+
+def test_mining_workers_leave_the_gpu_to_the_trainer(demo_repo, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0")
+    source = open_source(str(demo_repo))
+    seen = map_changes(
+        "Looking", source, source.changes[:60], lambda _: (os.getpid(), os.environ["CUDA_VISIBLE_DEVICES"])
+    )
+    assert all(devices == ("0" if worker == os.getpid() else "") for worker, devices in seen)
+    assert os.environ["CUDA_VISIBLE_DEVICES"] == "0"
 
 
 def test_the_bundle_holds_no_address_and_knows_its_people(trained):
