@@ -5,7 +5,7 @@ from models.revise.transformer.batches import Scripts
 from models.revise.transformer.beam import search
 from models.revise.transformer.grammar import POINTERS, Kind
 from models.revise.transformer.layers import attention
-from models.revise.transformer.model import Model
+from models.revise.transformer.model import Model, best_device
 from models.revise.transformer.steps import script_of
 from models.revise.transformer.vocabulary import END, UNKNOWN
 from tests.transformer.tiny import ending_soon, random_model, remember, windows
@@ -13,9 +13,14 @@ from tests.transformer.tiny import ending_soon, random_model, remember, windows
 MAX_STEPS = 24
 
 
+@pytest.fixture(params=sorted({"cpu", best_device().type}))
+def device(request):
+    return request.param
+
+
 @pytest.fixture(params=[False, True], ids=["script", "whole"])
-def model(request):
-    return random_model(request.param)
+def model(request, device):
+    return random_model(request.param, device)
 
 
 def beams(model, chosen, k, **options):
@@ -62,7 +67,7 @@ def test_batched_equals_single(model):
 
 def test_lockstep_equals_dropping_beams(model):
     for found, expected in zip(
-        beams(model, windows(), 5, lockstep=True), beams(model, windows(), 5), strict=True
+        beams(model, windows(), 5, lockstep=True), beams(model, windows(), 5, lockstep=False), strict=True
     ):
         same(found, expected)
 
@@ -80,8 +85,8 @@ def test_beam_of_one_is_greedy_and_each_step_sums_to_one(model):
     assert [h.steps for h in beams(model, [window], 1)[0]] == [steps]
 
 
-def test_even_a_random_model_writes_only_well_formed_scripts():
-    model = random_model()
+def test_even_a_random_model_writes_only_well_formed_scripts(device):
+    model = random_model(device=device)
     for window, found in zip(windows(), beams(model, windows(), 200), strict=True):
         assert len(found) == 200
         for hypothesis in found:

@@ -37,17 +37,19 @@ def vocabulary():
     return Vocabulary.learn(Counter(token_texts(" ".join(METHODS * 4).encode())), 160)
 
 
-def random_model(whole_method=False):
+def random_model(whole_method=False, device="cpu"):
     """No layer is left silent, so that each one matters."""
     model = Model.new(Shape(32, 2, 2, 2, whole_method), vocabulary())
     noise = torch.Generator().manual_seed(1)
     for parameter in model.network.requires_grad_(False).parameters():
         parameter.add_(torch.randn(parameter.shape, generator=noise) * 0.2)
+    model.network.to(device)
     return ending_soon(model)
 
 
 def ending_soon(model):
-    model.network.to_kinds.register_forward_hook(lambda _, __, logits: logits + torch.tensor([8.0, 2, 0]))
+    bias = torch.tensor([8.0, 2, 0], device=model.device)
+    model.network.to_kinds.register_forward_hook(lambda _, __, logits: logits + bias)
     return model
 
 

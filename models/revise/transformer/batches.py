@@ -4,10 +4,11 @@ Sizes are rounded up, because a CPU takes longer to compile a bfloat16 kernel fo
 """
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from models.revise.transformer.encoding import Encoded
@@ -27,7 +28,7 @@ class Sources(NamedTuple):
         table = np.zeros((*present.shape, sources[0].table.shape[1]), np.int64)
         table[present] = np.concatenate([source.table for source in sources])
         code_start = np.array([source.code_start for source in sources])
-        return cls(*(torch.from_numpy(array).to(device) for array in (table, present, code_start)))
+        return cls(*(_sent(array, device) for array in (table, present, code_start)))
 
 
 class Grid(NamedTuple):
@@ -69,13 +70,13 @@ class Scripts(NamedTuple):
         cells = np.argsort(np.arange(width) >= lengths[:, None], axis=None, kind="stable")[: rounded(length)]
         steps = np.zeros((len(cells), 3), np.int64)
         steps[:length] = [step for row in rows for step in row]
-        kind, value, step = torch.from_numpy(steps).to(device).T
+        kind, value, step = _sent(steps, device).T
         writing = {}
         for sort in (Kind.HEAD, Kind.TAIL):
             found = np.flatnonzero(steps[:, 0] == sort)
             padded = np.pad(found, (0, rounded(len(found) + 1) - len(found)), constant_values=len(cells))
-            writing[sort] = torch.from_numpy(padded).to(device)
-        grid = Grid(torch.from_numpy(cells).to(device), len(rows), width)
+            writing[sort] = _sent(padded, device)
+        grid = Grid(_sent(cells, device), len(rows), width)
         return cls(kind, value, step, grid, length, writing)
 
     @property
@@ -98,3 +99,9 @@ def by_length(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
         count = max(budget // rounded(lengths[order[done]]), 1)
         yield order[done : done + count]
         done += count
+
+
+def _sent(array: NDArray[Any], device: torch.device) -> Tensor:
+    """From pinned memory, so that the host prepares the next batch while a GPU works on this one."""
+    tensor = torch.from_numpy(array)
+    return tensor if device.type == "cpu" else tensor.pin_memory().to(device, non_blocking=True)

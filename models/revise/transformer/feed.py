@@ -29,7 +29,8 @@ class Feed:
         self._streams = {task: self._shuffled_forever(found) for task, found in self._by_task.items()}
         self._pool_size = min(len(examples), _BATCHES_PER_POOL * tokens // _USUAL_LENGTH)
         self._pool: list[list[tuple[Encoded, list[Step]]]] = []
-        self._prepared = lru_cache(maxsize=100_000)(self._prepare)
+        # A GPU learns from an example in less time than the host takes to encode it again.
+        self._prepared = lru_cache(maxsize=100_000 if model.device.type == "cpu" else None)(self._prepare)
         self.drawn = 0
 
     def next(self, progress: float) -> Batch:

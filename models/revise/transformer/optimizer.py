@@ -39,8 +39,13 @@ class Optimizer:
             gradients = torch.stack([m.grad for m in matrices if m.grad is not None])
             momentum.lerp_(gradients, 1 - _MOMENTUM)
             updates = _orthogonal(gradients.lerp_(momentum, _MOMENTUM).to(self._dtype))
-            for matrix, update in zip(matrices, updates, strict=True):
-                matrix.mul_(1 - rate * DECAY).sub_(update, alpha=rate * 0.2 * max(matrix.shape) ** 0.5)
+            torch._foreach_mul_(matrices, 1 - rate * DECAY)
+            torch._foreach_sub_(
+                matrices,
+                updates.float().contiguous().unbind(),
+                alpha=rate * 0.2 * max(matrices[0].shape) ** 0.5,
+            )
+            for matrix in matrices:
                 matrix.grad = None
 
     def state(self) -> dict[str, Any]:
