@@ -27,7 +27,7 @@ def mining(repository: Repository, commits: int) -> Iterator[Row]:
     chosen = repository.log()[:commits]
 
     def ours() -> int:
-        patches = load_patches(repository, chosen).values()
+        patches = load_patches(repository, chosen, count_lines=False).values()  # as `train` mines methods
         return sum(len(file.changed_methods) for patch in patches for file in patch.unread().java.values())
 
     def theirs() -> int:
