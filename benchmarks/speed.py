@@ -2,9 +2,10 @@
 
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from random import Random
-from statistics import median
+from statistics import median, quantiles
 from tempfile import TemporaryDirectory
 
 import click
@@ -15,8 +16,10 @@ from bot.dates import day
 from bot.git.diffs import load_patches
 from bot.git.history import change_ref, meta_tips
 from bot.git.repository import Repository, lines
+from bot.review import review_upload
 from bot.source import Source
 from models.bundle import Bundle
+from models.patch import Upload
 
 type Row = tuple[str, str]
 _SAMPLE = 9
@@ -81,6 +84,19 @@ def checking(repository: Repository, model: Path, scratch: Path) -> Iterator[Row
             )
 
 
+def reviewing(repository: Repository, model: Path) -> Iterator[Row]:
+    """In this process, as the bot does it. The first review loads the models, and is left out."""
+    bundle = Bundle.load(model)
+    project = bundle.project(repository.roots(), "") or ""
+    patches = [patch for patch in load_patches(repository, repository.log()[:300]).values() if patch.java]
+    uploads = (Upload(project, p, bundle.person(p.commit.author_email), p.commit.committed) for p in patches)
+    _, *seconds = (_timed(partial(review_upload, upload, bundle))[0] for upload in uploads)
+    yield (
+        "A warm review of a commit with Java",
+        f"median {median(seconds):.2f} s, p95 {quantiles(seconds, n=20)[-1]:.2f} s of {len(seconds)}",
+    )
+
+
 def replaying(repository: Repository, model: Path, scratch: Path) -> Iterator[Row]:
     since = Bundle.load(model).manifest.until
     span = ("--since", day(since + 86399), "--until", day(since + 365 * 86400))
@@ -100,7 +116,9 @@ def _timed[T](work: Callable[[], T]) -> tuple[float, T]:
 @click.argument("mirror", type=click.Path(exists=True, path_type=Path))
 @click.option("--model", type=click.Path(exists=True, resolve_path=True, path_type=Path), required=True)
 @click.option("--commits", default=200, show_default=True, help="How many to mine.")
-@click.option("--only", type=click.Choice(["mining", "reading", "check", "backtest"]), multiple=True)
+@click.option(
+    "--only", type=click.Choice(["mining", "reading", "check", "review", "backtest"]), multiple=True
+)
 def main(mirror: Path, model: Path, commits: int, only: tuple[str, ...]) -> None:
     with TemporaryDirectory() as folder:
         scratch = Path(folder)
@@ -114,6 +132,7 @@ def main(mirror: Path, model: Path, commits: int, only: tuple[str, ...]) -> None
             "mining": mining(copy, commits),
             "reading": reading(copy, scratch),
             "check": checking(copy, model, scratch),
+            "review": reviewing(copy, model),
             "backtest": replaying(copy, model, scratch),
         }
         click.echo("| Work | Result |\n|---|---|")
