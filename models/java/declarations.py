@@ -1,7 +1,7 @@
 """The declarations of a syntax tree, each with an identity that survives edits and moves."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
@@ -17,6 +17,7 @@ type Key = tuple[str, DeclarationKind, str, str, int]  # container, kind, name, 
 
 MAX_TOKENS = 10_000
 MAX_NESTING = 100
+MAX_CLASS_NESTING = 30
 
 _KINDS: dict[str, DeclarationKind] = {
     "method_declaration": "method",
@@ -61,6 +62,11 @@ class Declaration:
     @property
     def name(self) -> str:
         return self.key[2]
+
+    @property
+    def too_deep(self) -> bool:
+        """Nothing inside it is listed."""
+        return self.key[0].count(".") > MAX_CLASS_NESTING
 
     @property
     def text(self) -> bytes:
@@ -125,14 +131,16 @@ def find_declarations(root: Node, source: bytes) -> list[Declaration]:
                 bodies.append((container, node))
             elif kind := _KINDS.get(node.type):
                 name, end = _name(node, kind), node.end_byte
+                inner: Iterable[Node] = ()
                 if kind == "type" and (members := node.child_by_field_name("body")):
-                    end = members.start_byte + 1
-                    bodies.append((f"{container}.{name}", members))
+                    end, inner = members.start_byte + 1, [members]
                 elif kind != "method" and source.find(b"{", node.start_byte, end) >= 0:
-                    bodies += ((f"{container}.{name}", inner) for inner in _class_bodies(node))
+                    inner = _class_bodies(node)
                 identity = (container, kind, name, _parameter_types(node) if kind == "method" else "")
                 found.append(Declaration((*identity, seen[identity]), node, source, node.start_byte, end))
                 seen[identity] += 1
+                if inner and not found[-1].too_deep:
+                    bodies += ((f"{container}.{name}", members) for members in inner)
     return sorted(found, key=lambda declaration: declaration.start)
 
 

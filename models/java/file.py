@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 
 from tree_sitter import Tree
 
-from models.java.declarations import Declaration, Key, find_declarations
+from models.java.declarations import MAX_CLASS_NESTING, Declaration, Key, find_declarations
 from models.java.syntax import parse_tree
 
 MAX_BYTES = 2_000_000
@@ -34,7 +34,11 @@ class JavaFile:
             return "not UTF-8"
         if self.source.count(b"\r") != self.source.count(b"\r\n"):
             return "a carriage return stands alone, so its line numbers are ambiguous"
-        return "not valid Java" if self.tree.root_node.has_error else None
+        if self.tree.root_node.has_error:
+            return "not valid Java"
+        if any(declaration.too_deep for declaration in self.declarations.values()):
+            return f"classes nested more than {MAX_CLASS_NESTING} deep"
+        return None
 
     @cached_property
     def declarations(self) -> dict[Key, Declaration]:

@@ -137,8 +137,11 @@ def test_a_method_is_followed_through_a_rename_until_its_base_moves():
         (b"class A { /* caf\xe9 */ }", "not UTF-8"),
         (b"class A {}" + b" " * 2_000_000, "larger than 2 MB"),
         (b"\xef\xbb\xbfclass A {}\r\n", None),
+        (b"class A { void f() {} " * 30 + b"}" * 30, None),
+        (b"class A { void f() {} " * 31 + b"}" * 31, "classes nested more than 30 deep"),
+        (b"class A {" + b"B b = new B() {" * 50 + b"};" * 50 + b"}", "classes nested more than 30 deep"),
     ],
-    ids=["broken", "latin-1", "huge", "byte order mark"],
+    ids=["broken", "latin-1", "huge", "byte order mark", "30 classes", "31 classes", "anonymous classes"],
 )
 def test_problems(source, problem):
     assert JavaFile(source).problem == problem
@@ -147,6 +150,10 @@ def test_problems(source, problem):
 def test_deep_nesting_is_skipped():
     (method,) = JavaFile(b"class A { int f() { return %b1%b; } }" % (b"(" * 3000, b")" * 3000)).methods
     assert method.skipped == "nested more than 100 deep"
+
+
+def test_classes_past_the_limit_are_not_looked_into():
+    assert len(JavaFile(b"class A {" * 5000 + b"}" * 5000).declarations) == 32
 
 
 @given(st.integers(), st.lists(st.integers(0, 60), max_size=2))
